@@ -1,5 +1,5 @@
 # What `cdk deploy` reads. Change the agent's URL and the channel, then run `threadwire check`.
-# Every field is in docs/configuration.md.
+# Every field is in docs/reference/configuration.md.
 
 apiVersion: threadwire/v1
 kind: ChatConnection

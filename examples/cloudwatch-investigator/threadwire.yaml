@@ -1,5 +1,5 @@
 # Investigates each CloudWatch alarm of the account that it is deployed in, and answers questions in the thread.
-# Copy both files into your config folder, set the channel below, and run `cdk deploy`. See docs/hosted-agents.md.
+# Copy both files into your config folder, set the channel below, and run `cdk deploy`. See docs/guides/hosted-agents.md.
 
 apiVersion: threadwire/v1
 kind: ChatConnection

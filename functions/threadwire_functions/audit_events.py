@@ -3,11 +3,11 @@
 import os
 from functools import cache
 
-from threadwire.adapters import aws
-from threadwire.adapters.audit_stream import AuditPublisher
-from threadwire.adapters.telemetry import CloudWatch
-from threadwire.core import resources
-from threadwire.core.ports import Json
+from threadwire.adapters.aws import clients
+from threadwire.adapters.aws.audit_stream import AuditPublisher
+from threadwire.adapters.aws.telemetry import CloudWatch
+from threadwire.core.base import resources
+from threadwire.core.base.ports import Json
 
 
 def handler(event: Json, _context: object) -> Json:
@@ -18,4 +18,4 @@ def handler(event: Json, _context: object) -> Json:
 @cache
 def _publisher() -> AuditPublisher:
     stack = os.environ[resources.STACK]
-    return AuditPublisher(aws.client("events"), stack, CloudWatch(stack))
+    return AuditPublisher(clients.client("events"), stack, CloudWatch(stack))

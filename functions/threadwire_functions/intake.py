@@ -1,9 +1,9 @@
 """Decides what each queued event means, records that, and wakes its thread."""
 
 from threadwire import bootstrap
-from threadwire.adapters.sqs_events import LambdaContext, read_batch, write_failures
-from threadwire.core.ports import Json
-from threadwire.usecases.batches import handle_batch
+from threadwire.adapters.aws.sqs_events import LambdaContext, read_batch, write_failures
+from threadwire.core.base.ports import Json
+from threadwire.usecases.base.batches import handle_batch
 from threadwire.usecases.intake import take_in
 
 _services = bootstrap.services()

@@ -6,8 +6,8 @@ from typing import Any
 
 from botocore.exceptions import BotoCoreError, ClientError
 
-from threadwire.adapters import aws
-from threadwire.core import capacity
+from threadwire.adapters.aws import clients
+from threadwire.core.base import capacity
 
 
 def handler(event: dict[str, Any], _context: object) -> None:
@@ -24,7 +24,7 @@ def handler(event: dict[str, Any], _context: object) -> None:
 
 def _look_up() -> dict[str, Any]:
     try:
-        quota = aws.client("lambda").get_account_settings()["AccountLimit"]["UnreservedConcurrentExecutions"]
+        quota = clients.client("lambda").get_account_settings()["AccountLimit"]["UnreservedConcurrentExecutions"]
     except (BotoCoreError, ClientError) as error:
         reason = f"Could not read the account's Lambda quota. Set `concurrency` to deploy without it. {error}"
         return {"Status": "FAILED", "Reason": reason}

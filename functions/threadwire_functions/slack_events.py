@@ -1,9 +1,9 @@
 """Takes Slack's events and presses: checks the signature, queues them, and answers at once."""
 
 from threadwire import bootstrap
-from threadwire.adapters.http_api import read_request, write_response
-from threadwire.core.ports import Json
-from threadwire.usecases.receive import receive_slack_request
+from threadwire.adapters.aws.http_api import read_request, write_response
+from threadwire.core.base.ports import Json
+from threadwire.usecases.edge.receive import receive_slack_request
 
 _edge = bootstrap.edge()
 _signing_secret_path = bootstrap.signing_secret_path()

@@ -1,8 +1,8 @@
 """Runs on a schedule: wakes what is overdue, probes the Bindings, and enforces retention."""
 
 from threadwire import bootstrap
-from threadwire.adapters.sqs_events import LambdaContext, deadline
-from threadwire.core.ports import Json
+from threadwire.adapters.aws.sqs_events import LambdaContext, deadline
+from threadwire.core.base.ports import Json
 from threadwire.usecases.sweeps import sweep
 
 _services = bootstrap.services()

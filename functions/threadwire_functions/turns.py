@@ -1,9 +1,9 @@
 """Holds a thread's lease, and runs its turns."""
 
 from threadwire import bootstrap
-from threadwire.adapters.sqs_events import LambdaContext, read_batch, write_failures
-from threadwire.core.ports import Json
-from threadwire.usecases.batches import handle_batch
+from threadwire.adapters.aws.sqs_events import LambdaContext, read_batch, write_failures
+from threadwire.core.base.ports import Json
+from threadwire.usecases.base.batches import handle_batch
 from threadwire.usecases.runner import run_turns
 
 _services = bootstrap.services()

@@ -1,9 +1,9 @@
 """Takes Alertmanager's and Grafana's webhooks: checks the token, queues the alert, and answers at once."""
 
 from threadwire import bootstrap
-from threadwire.adapters.http_api import read_request, write_response
-from threadwire.core.ports import Json
-from threadwire.usecases.webhooks import receive_webhook
+from threadwire.adapters.aws.http_api import read_request, write_response
+from threadwire.core.base.ports import Json
+from threadwire.usecases.edge.webhooks import receive_webhook
 
 _edge = bootstrap.edge()
 _hooks = bootstrap.hook_token_paths()

@@ -10,10 +10,10 @@ from typing import Annotated, Any
 from aws_cdk import App, Stack
 from pydantic import ValidationError
 
+from threadwire.core.checks.wording import problems_in
 from threadwire.core.config import ConfigError
 from threadwire.core.config.faults import Document, suggestion
 from threadwire.core.config.values import shaped
-from threadwire.core.config.wording import problems_in
 from threadwire_cdk import outputs
 from threadwire_cdk.construct import Threadwire
 from threadwire_cdk.faults import CannotDeploy

@@ -7,9 +7,9 @@ from aws_cdk import CfnOutput, CustomResource, Stack, Token
 from aws_cdk import aws_kms as kms
 from constructs import Construct
 
-from threadwire.adapters.config_files import load_config
-from threadwire.core import capacity, resources
-from threadwire.core.resources import HOOK_ROUTE, HOOKS_PATH, SLACK_PATH
+from threadwire.adapters.config.files import load_config
+from threadwire.core.base import capacity, resources
+from threadwire.core.base.resources import HOOK_ROUTE, HOOKS_PATH, SLACK_PATH
 from threadwire_cdk import event_sources, nag, outputs, packaging, permissions
 from threadwire_cdk.agent_access import agent_grants, has_hosted_agent
 from threadwire_cdk.alarm_rule import AlarmRule, watched_alarms

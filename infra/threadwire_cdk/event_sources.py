@@ -6,8 +6,8 @@ from aws_cdk import aws_events_targets as targets
 from aws_cdk import aws_lambda as lambda_
 from aws_cdk.aws_lambda_event_sources import SqsDlq
 
-from threadwire.core import resources
-from threadwire.core.resources import QueueName
+from threadwire.core.base import resources
+from threadwire.core.base.resources import QueueName
 from threadwire_cdk.functions import Function
 from threadwire_cdk.storage import Storage
 

@@ -13,7 +13,7 @@ from aws_cdk import aws_sns as sns
 from aws_cdk.aws_cloudwatch_actions import SnsAction
 from constructs import Construct
 
-from threadwire.core.metrics import NAMESPACE, STACK_DIMENSION, Metric
+from threadwire.core.base.metrics import NAMESPACE, STACK_DIMENSION, Metric
 from threadwire_cdk.functions import Function
 from threadwire_cdk.storage import Storage
 

@@ -8,9 +8,9 @@ from aws_cdk import Aws, Fn, Stack
 from aws_cdk import aws_iam as iam
 from constructs import Construct
 
-from threadwire.adapters import audit_stream
-from threadwire.core import resources
-from threadwire.core.resources import QueueName, TableName
+from threadwire.adapters.aws import audit_stream
+from threadwire.core.base import resources
+from threadwire.core.base.resources import QueueName, TableName
 from threadwire_cdk import nag
 from threadwire_cdk.agent_access import Grant
 from threadwire_cdk.faults import CannotDeploy

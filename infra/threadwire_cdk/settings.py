@@ -4,7 +4,7 @@ from typing import Annotated
 
 from pydantic import AfterValidator, ConfigDict, Field
 
-from threadwire.core import capacity, limits, resources
+from threadwire.core.base import capacity, limits, resources
 from threadwire.core.config.resource import Section
 from threadwire.core.config.values import Duration, Url, between, shaped
 from threadwire_cdk.packaging import Architecture
@@ -57,7 +57,7 @@ class Domain(_Settings):
 
 
 class Settings(_Settings):
-    """`docs/deployment.md` describes each."""
+    """`docs/guides/deployment.md` describes each."""
 
     memory: Annotated[int, Field(ge=256, le=10240)] = 512
     turn_timeout: Annotated[Duration, between(limits.MINUTE, _TURN_TIMEOUT_MAX)] = _TURN_TIMEOUT_MAX

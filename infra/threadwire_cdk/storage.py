@@ -6,8 +6,8 @@ from aws_cdk import aws_kms as kms
 from aws_cdk import aws_sqs as sqs
 from constructs import Construct
 
-from threadwire.core import limits, resources
-from threadwire.core.resources import QueueName, TableName
+from threadwire.core.base import limits, resources
+from threadwire.core.base.resources import QueueName, TableName
 from threadwire_cdk import nag
 
 _LONGEST_RETENTION = Duration.days(14)

@@ -9,7 +9,7 @@ from pydantic import TypeAdapter
 
 from threadwire.core.config.faults import suggestion
 from threadwire.core.config.values import Duration
-from threadwire.core.thread import thread_key
+from threadwire.core.thread.head import thread_key
 from threadwire_cli.errors import CommandError
 
 _CHANNEL = r"([CGD][A-Z0-9]{2,31})"

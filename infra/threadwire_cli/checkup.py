@@ -6,21 +6,21 @@ from enum import StrEnum
 from functools import partial
 from typing import NamedTuple
 
-from threadwire.core import capacity, conditions, limits, resources
-from threadwire.core.conditions import BindingStatus, Condition, ProbePass
+from threadwire.core.base import capacity, conditions, limits, resources
+from threadwire.core.base.conditions import BindingStatus, Condition, ProbePass
+from threadwire.core.base.text import counted
 from threadwire.core.config import ConfigError
 from threadwire.core.hosted.access import aws_access
-from threadwire.core.text import counted
 from threadwire.usecases.operations.switches import paused_bindings
 from threadwire_cdk import outputs
 from threadwire_cli import project
+from threadwire_cli.commands.status import STALE_AFTER
 from threadwire_cli.deployment import secrets
 from threadwire_cli.deployment.base import Deployment
 from threadwire_cli.deployment.faults import explained
 from threadwire_cli.deployment.stack import Stack
 from threadwire_cli.errors import CommandError
 from threadwire_cli.output import timestamp
-from threadwire_cli.status import STALE_AFTER
 
 _PROBES = {
     conditions.ACCEPTED: ("Slack", "The token works, and has every scope."),

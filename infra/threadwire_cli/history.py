@@ -9,13 +9,13 @@ from typing import Any
 
 import httpx
 
-from threadwire.adapters.slack import DEFAULT_URL, WebApi
-from threadwire.core import limits, resources
+from threadwire.adapters.slack.web_api import DEFAULT_URL, WebApi
+from threadwire.core.base import limits, resources
+from threadwire.core.base.ports import Json
+from threadwire.core.chat.people import Installation
 from threadwire.core.config import Binding, Config
-from threadwire.core.people import Installation
-from threadwire.core.ports import Json
-from threadwire.core.slack_errors import SlackError
-from threadwire.usecases.directory import paged
+from threadwire.core.slack.errors import SlackError
+from threadwire.usecases.base.directory import paged
 from threadwire_cli import arguments, deployment
 from threadwire_cli.errors import CommandError
 from threadwire_cli.output import progress

@@ -9,7 +9,7 @@ from importlib import import_module
 
 from threadwire_cli.errors import CommandError
 
-# Each command is the module `threadwire_cli.<name>`, with `add_arguments(parser)` and `run(args) -> int`.
+# Each command is the module `threadwire_cli.commands.<name>`, with `add_arguments(parser)` and `run(args) -> int`.
 # Only the chosen one is imported, so that none pays for the libraries of another.
 COMMANDS = {
     "init": "Write the config, cdk.json and Slack app manifest of a new deployment.",
@@ -41,7 +41,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     for name, summary in COMMANDS.items():
         options = commands.add_parser(name, help=summary, description=summary)
         if arguments[:1] == [name]:
-            command = import_module(f"threadwire_cli.{name.replace('-', '_')}")
+            command = import_module(f"threadwire_cli.commands.{name.replace('-', '_')}")
             command.add_arguments(options)
     args = parser.parse_args(arguments or ["--help"])
 

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
-from threadwire.core.text import printable
+from threadwire.core.base.text import printable
 from threadwire_cli.errors import CommandError
 
 _TICK_ON_A_TERMINAL = 0.5

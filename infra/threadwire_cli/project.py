@@ -5,7 +5,7 @@ import json
 from pathlib import Path
 from typing import Any
 
-from threadwire.adapters.config_files import load_config
+from threadwire.adapters.config.files import load_config
 from threadwire.core.config import Config
 from threadwire.core.config.faults import ConfigError, Fault
 from threadwire_cdk.outputs import DEFAULT_STACK

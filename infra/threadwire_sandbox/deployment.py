@@ -7,9 +7,9 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from threadwire.adapters.config_files import config_files, load_config
-from threadwire.adapters.runbook_files import runbook_folders
-from threadwire.core import resources
+from threadwire.adapters.config.files import config_files, load_config
+from threadwire.adapters.config.runbooks import runbook_folders
+from threadwire.core.base import resources
 from threadwire.core.config import Config, ConfigError
 from threadwire_sandbox.emulator import STACK
 from threadwire_sandbox.options import Options

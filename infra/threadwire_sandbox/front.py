@@ -8,7 +8,7 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
-from threadwire.core.resources import HOOK_ROUTE, SLACK_PATH
+from threadwire.core.base.resources import HOOK_ROUTE, SLACK_PATH
 from threadwire_sandbox.functions import gateway
 from threadwire_sandbox.functions.workers import InvocationFailed
 from threadwire_sandbox.pages import frame, reports

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
-from threadwire.core import resources
+from threadwire.core.base import resources
 
 
 class SandboxError(Exception):

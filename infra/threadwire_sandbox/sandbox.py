@@ -9,7 +9,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, Self
 
-from threadwire.core import resources
+from threadwire.core.base import resources
 from threadwire.core.config import Config, ConfigError
 from threadwire_sandbox import demo, front, loopback, state
 from threadwire_sandbox.deployment import Deployment, Sources

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from threadwire.adapters.config_yaml import read_documents
+from threadwire.adapters.config.documents import read_documents
 from threadwire.core.config import ConfigError
 from threadwire.core.config.faults import Document, Fault
 

@@ -5,18 +5,18 @@ from random import Random
 import pytest
 
 from tests.support.emulator import aws_client, new_stack
-from threadwire.adapters.dynamodb import DynamoDb
-from threadwire.adapters.items import encode
-from threadwire.adapters.runtime import SystemRuntime
-from threadwire.core import limits
-from threadwire.core.agent import Answer, Pause, Text
-from threadwire.core.output import Output
-from threadwire.core.posts import Post
-from threadwire.core.records import Conflict, Delete, Save, shard, sortable
-from threadwire.core.render import ReplyView
-from threadwire.core.text import head_bytes
-from threadwire.core.thread import Ask, Claim, Head, live_key
-from threadwire.core.turn.work import Turn, Work
+from threadwire.adapters.aws.dynamodb import DynamoDb
+from threadwire.adapters.aws.items import encode
+from threadwire.adapters.aws.runtime import SystemRuntime
+from threadwire.core.agents.messages import Answer, Pause, Text
+from threadwire.core.agents.output import Output
+from threadwire.core.base import limits
+from threadwire.core.base.records import Conflict, Delete, Save, shard, sortable
+from threadwire.core.base.text import head_bytes
+from threadwire.core.slack.render import ReplyView
+from threadwire.core.thread.head import Ask, Claim, Head, live_key
+from threadwire.core.thread.posts import Post
+from threadwire.core.turn.session import Session, Turn
 
 THREAD = "C1/1.000001"
 ITEM_BYTES = 400 * limits.KIB
@@ -61,7 +61,7 @@ def test_the_largest_items_fit_whatever_their_text(store, alphabet):
     for record in (
         Post(thread=THREAD, id="closed", at=0, reply=ReplyView(ref="r", text=text)),
         Post(thread=THREAD, id="open", at=0, output=output),
-        Work(thread=THREAD, turn=turn.model_copy(update={"pause": pause, "answer": answer})),
+        Session(thread=THREAD, turn=turn.model_copy(update={"pause": pause, "answer": answer})),
     ):
         assert len(encode(record, "")["doc"]["B"]) < ITEM_BYTES - 2 * limits.KIB
         store.commit(Save(record))

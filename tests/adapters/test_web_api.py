@@ -5,11 +5,11 @@ import pytest
 
 from tests.support.emulator import aws_client, emulator, new_stack
 from tests.support.slack import slack_api
-from threadwire.adapters.runtime import SystemRuntime
-from threadwire.adapters.secrets import SecretsManager
-from threadwire.adapters.slack import WebApi
-from threadwire.core import limits, resources
-from threadwire.core.slack_errors import Remedy, SlackError
+from threadwire.adapters.aws.runtime import SystemRuntime
+from threadwire.adapters.aws.secrets import SecretsManager
+from threadwire.adapters.slack.web_api import WebApi
+from threadwire.core.base import limits, resources
+from threadwire.core.slack.errors import Remedy, SlackError
 from threadwire_sandbox import loopback
 from threadwire_sandbox.slack import BOT_TOKEN, CHANNEL, Workspace
 

@@ -21,7 +21,7 @@ from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
 from tests.support.slack import slack_api
-from threadwire.core import resources
+from threadwire.core.base import resources
 from threadwire_cdk import packaging
 from threadwire_sandbox import loopback
 from threadwire_sandbox.serving import serving

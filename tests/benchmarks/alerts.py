@@ -7,8 +7,8 @@ import timeit
 from tests.simulation.storm import ALERTS, storm
 from tests.support import alerts
 from tests.support.configs import loaded
-from threadwire.core import limits
-from threadwire.core.triggers.fields import message_fields
+from threadwire.core.base import limits
+from threadwire.core.slack.reading import message_fields
 from threadwire.core.triggers.incoming import webhook_alert
 from threadwire.core.triggers.rules import Match, first_match
 

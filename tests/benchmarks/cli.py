@@ -10,10 +10,10 @@ from tempfile import TemporaryDirectory
 from tests.support.deployed import config_with_tokens
 from tests.support.sandbox import demo_sandbox
 from tests.support.sandbox_command import THREADWIRE
-from threadwire.adapters.items import encode
-from threadwire.core import limits
-from threadwire.core.audit import AuditEntry
-from threadwire.core.thread import Head
+from threadwire.adapters.aws.items import encode
+from threadwire.core.base import limits
+from threadwire.core.base.audit import AuditEntry
+from threadwire.core.thread.head import Head
 
 RUNS = 7
 THREADS = 500  # each with a head and four audit entries

@@ -15,9 +15,9 @@ from tests.benchmarks.kit.table import NETWORKS, print_table, verdict
 from tests.benchmarks.kit.watch import Watch
 from tests.support.agents import sdk1_agent
 from tests.support.sandbox import resource, running_sandbox
-from threadwire.adapters.items import encode
-from threadwire.core import limits
-from threadwire.core.thread import Head
+from threadwire.adapters.aws.items import encode
+from threadwire.core.base import limits
+from threadwire.core.thread.head import Head
 from threadwire_cdk.settings import Settings
 
 MOST_CALLS, MOST_DOLLARS = 15, 0.30

@@ -19,7 +19,7 @@ from tests.benchmarks.kit.table import NETWORKS, print_table, verdict
 from tests.benchmarks.kit.watch import Watch
 from tests.support.agents import sdk03_agent, sdk1_agent
 from tests.support.sandbox import running_sandbox
-from threadwire.core.thread import thread_key
+from threadwire.core.thread.head import thread_key
 from threadwire_sandbox.functions.workers import Worker
 
 AGENTS = {"a2a-sdk 1.x": sdk1_agent, "a2a-sdk 0.3": sdk03_agent}

@@ -16,8 +16,8 @@ from tests.support.hosted import HOST, Hosted, agent, tool
 from tests.support.http_stub import Response, stub
 from tests.support.models import PROVIDERS, Model, say, use
 from threadwire.adapters.hosted import clients, journal
-from threadwire.core.context.messages import Call, Message
-from threadwire.core.hosted.transcript import Session
+from threadwire.core.hosted.messages import Call, Message
+from threadwire.core.hosted.transcript import HostedSession
 from threadwire_sandbox.options import MODELLED_NETWORK
 
 MESSAGES, TARGET, GROWTH = 200, 30, 10
@@ -33,7 +33,7 @@ def exchange(number):
 
 
 def lengthen(hosted, messages):
-    session = hosted.store.get(Session, Session.key_of(hosted.thread, hosted.context))
+    session = hosted.store.get(HostedSession, HostedSession.key_of(hosted.thread, hosted.context))
     stored = journal.Journal(hosted.agent._setting, session)
     for start in range(1, messages // 4, 20):
         numbers = range(start, min(start + 20, messages // 4))

@@ -12,7 +12,7 @@ from tests.infrastructure.templates import default
 from tests.infrastructure.watched import emitted_series
 from tests.support.agents import sdk1_agent
 from tests.support.sandbox import running_sandbox
-from threadwire.core import resources
+from threadwire.core.base import resources
 from threadwire_sandbox.options import MODELLED_NETWORK
 
 RUNS = 9

@@ -15,7 +15,7 @@ from tests.support.a2a_stub import CARD, artifact, message, scripted, status, st
 from tests.support.agents import sdk1_agent, written
 from tests.support.http_stub import Response, event, event_stream, result
 from tests.support.sandbox import running_sandbox
-from threadwire.core import limits
+from threadwire.core.base import limits
 
 ORDINARY_MB, BOUND_MB = 110, 220
 GROWTH = 12  # ten, and room for noise

@@ -7,7 +7,7 @@ import time
 from tests.benchmarks.kit.table import NETWORKS, print_table, verdict
 from tests.support.agents import sdk1_agent
 from tests.support.sandbox import running_sandbox
-from threadwire.core import limits
+from threadwire.core.base import limits
 from threadwire_sandbox.slack import APPROVERS, CHANNEL, LEAD
 
 PRESSES = 7

@@ -4,10 +4,10 @@ import time
 import timeit
 from functools import partial
 
-from threadwire.core import limits
-from threadwire.core.redact import redact
-from threadwire.core.render import ReplyView, Streamed, declared_mentions, reply_messages, stream_chunks
-from threadwire.core.slack_text import plain
+from threadwire.core.base import limits
+from threadwire.core.base.redact import redact
+from threadwire.core.slack.markup import plain
+from threadwire.core.slack.render import ReplyView, Streamed, declared_mentions, reply_messages, stream_chunks
 
 GROWTH = 15  # ten, and room for noise
 PIECES = [

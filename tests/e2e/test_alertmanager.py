@@ -17,7 +17,7 @@ from tests.support.agents import sdk1_agent, shared
 from tests.support.commands import threadwire
 from tests.support.sandbox import BINDING, running_sandbox, wait_for
 from tests.support.slack import serving
-from threadwire.core import resources
+from threadwire.core.base import resources
 from threadwire_sandbox import loopback
 from threadwire_sandbox.slack import CHANNEL
 

@@ -10,7 +10,7 @@ import pytest
 
 from tests.support.agents import ANSWER, sdk03_agent, sdk1_agent, shared, written
 from tests.support.sandbox import running_sandbox
-from threadwire.core import limits
+from threadwire.core.base import limits
 from threadwire_sandbox import loopback
 from threadwire_sandbox.slack.delivery import SIGNING_SECRET, signature_headers
 

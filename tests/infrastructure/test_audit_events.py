@@ -6,9 +6,9 @@ import json
 import pytest
 
 from tests.support.http_stub import as_json, stub
-from threadwire.adapters import items
-from threadwire.core import resources
-from threadwire.core.audit import AuditEntry
+from threadwire.adapters.aws import items
+from threadwire.core.base import resources
+from threadwire.core.base.audit import AuditEntry
 from threadwire_functions import audit_events
 
 

@@ -15,10 +15,11 @@ from tests.support.deployed import ROOT, Account
 from tests.support.http_stub import as_json, event_stream, stub
 from tests.support.sandbox import Thread, config_for, resource, wait_for, write_config
 from tests.support.slack import slack_api
-from threadwire.adapters import audit_stream, items
-from threadwire.core import limits, resources, slack_requests
-from threadwire.core.audit import AuditEntry
-from threadwire.core.edge import intake_message
+from threadwire.adapters.aws import audit_stream, items
+from threadwire.core.base import limits, resources
+from threadwire.core.base.audit import AuditEntry
+from threadwire.core.base.edge import intake_message
+from threadwire.core.slack import requests
 from threadwire_cdk import outputs
 from threadwire_sandbox import loopback
 from threadwire_sandbox.slack import BOT_TOKEN, CHANNEL, LEAD, Workspace
@@ -215,7 +216,7 @@ def test_the_sweep_gives_a_dead_letter_another_try(account, main):
     listeners, main.slack.listeners = main.slack.listeners, []
     posted = main.slack.mention("say Found again.")
     main.slack.listeners = listeners
-    source, payload, group = slack_requests.worth_queueing(posted.envelopes[0])
+    source, payload, group = requests.worth_queueing(posted.envelopes[0])
     account.client("sqs").send_message(
         QueueUrl=main.stack.variables[resources.queue_variable("intake", dead=True)],
         MessageBody=intake_message(source, payload, "0" * 32, time.time()),

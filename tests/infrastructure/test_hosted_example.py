@@ -6,7 +6,7 @@ from aws_cdk import App
 
 from tests.infrastructure.templates import example
 from tests.support.deployed import ROOT
-from threadwire.core.metrics import Metric
+from threadwire.core.base.metrics import Metric
 from threadwire_cdk import app
 
 MODEL = "anthropic.claude-sonnet-4-5-20250929-v1:0"

@@ -9,8 +9,8 @@ from tests.infrastructure.idle_cost import BUDGET, standing_charges
 from tests.infrastructure.templates import default, everything
 from tests.infrastructure.watched import emitted_series, watched_series
 from tests.support.deployed import ROOT
-from threadwire.adapters.telemetry import CloudWatch
-from threadwire.core.metrics import Metric
+from threadwire.adapters.aws.telemetry import CloudWatch
+from threadwire.core.base.metrics import Metric
 
 
 def counts_in_the_code():
@@ -96,7 +96,7 @@ def test_cloudwatch_may_publish_to_the_topic():
 
 
 def test_the_manual_lists_every_alarm():
-    manual = (ROOT / "docs/deployment.md").read_text()
+    manual = (ROOT / "docs/guides/deployment.md").read_text()
     names = [alarm["AlarmName"].partition("-")[2] for alarm in everything().all("CloudWatch::Alarm")]
     assert [name for name in names if f"`{name}`" not in manual] == []
 

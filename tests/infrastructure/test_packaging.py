@@ -11,7 +11,7 @@ import pytest
 
 from tests.infrastructure.templates import default, everything
 from tests.support.deployed import ROOT
-from threadwire.core import resources
+from threadwire.core.base import resources
 from threadwire.core.config import Config
 from threadwire_cdk import outputs, packaging
 from threadwire_cdk.faults import CannotDeploy

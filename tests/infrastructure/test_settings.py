@@ -15,7 +15,7 @@ from threadwire_cdk.app import AppSettings, read_settings
 from threadwire_cdk.construct import Threadwire
 from threadwire_cdk.faults import CannotDeploy
 
-MANUAL = ROOT / "docs/deployment.md"
+MANUAL = ROOT / "docs/guides/deployment.md"
 
 
 def examples(language):

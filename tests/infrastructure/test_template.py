@@ -6,7 +6,7 @@ import pytest
 from aws_cdk import App, Stack, aws_sqs
 
 from tests.infrastructure.templates import KEY, check_and_synthesize, default, everything, example, text
-from threadwire.core import capacity, resources
+from threadwire.core.base import capacity, resources
 from threadwire_cdk import outputs
 from threadwire_sandbox.emulator import table_definition
 

@@ -3,7 +3,7 @@
 import json
 import re
 
-from threadwire.core.metrics import STACK_DIMENSION
+from threadwire.core.base.metrics import STACK_DIMENSION
 
 _SEARCH = re.compile(r"""SEARCH\('\{(\w+),([\w,]+)\} MetricName="(\w+)" Stack="([\w-]+)"', '\w+'\)""")
 

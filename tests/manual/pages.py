@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from threadwire.core import limits
+from threadwire.core.base import limits
 
 ROOT = Path(__file__).parents[2]
 SOURCES = [path for folder in ("layers", "functions", "infra") for path in sorted((ROOT / folder).rglob("*.py"))]

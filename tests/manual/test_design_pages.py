@@ -10,12 +10,15 @@ from tests.manual.pages import ROOT, page, rows, yaml_blocks
 from tests.simulation.world import World
 from tests.support.configs import loaded
 from tests.support.sandbox import resource
-from threadwire.core import limits, resources
-from threadwire.core.agent import Fault, Pause, Question, ToolRequest
-from threadwire.core.sentences import ENDINGS
+from threadwire.core.agents.messages import Fault, Pause, Question, ToolRequest
+from threadwire.core.base import limits, resources
+from threadwire.core.chat.sentences import ENDINGS
 from threadwire_sandbox.slack import DEVELOPER, GUEST
 
-PAGES = {name: page(f"{name}.md") for name in ("architecture", "approvals", "security", "coming-from-agent-kourier")}
+PAGES = {
+    name.partition("/")[2]: page(f"{name}.md")
+    for name in ("design/architecture", "guides/approvals", "design/security", "guides/coming-from-agent-kourier")
+}
 EXAMPLES = [block for text in PAGES.values() for block in yaml_blocks(text)]
 
 

@@ -1,4 +1,4 @@
-"""docs/limits.md and the code give the same values. On the page, a comment after each value names its source."""
+"""The limits page and the code give the same values. On the page, a comment after each value names its source."""
 
 import ast
 import json
@@ -9,14 +9,15 @@ import pytest
 
 from tests.manual.pages import SOURCES, page, quantity, rows
 from tests.support.configs import loaded
-from threadwire.core import limits, resources, sentences
+from threadwire.core.base import limits, resources
+from threadwire.core.base.formats import FORMAT
+from threadwire.core.chat import sentences
 from threadwire.core.config.agent import Memory
 from threadwire.core.config.schema import config_schema
 from threadwire.core.config.trigger import TriggerLimits
-from threadwire.core.formats import FORMAT
 from threadwire_cdk.settings import Settings
 
-PAGE = page("limits.md")
+PAGE = page("reference/limits.md")
 VALUE = re.compile(r"(\d[\d,.]*)(?: (\w+))?<!--(\S+?)-->")
 CONSTANTS = {name for name in vars(limits) if name.isupper()} - {"KIB", "MIB", "MINUTE", "HOUR", "DAY"}
 UNITS_BY_SUFFIX = {"BYTES": {"bytes", "KiB", "MiB"}, "UNITS": {"units"}, "CHARS": {"characters"}, "TOKENS": {"tokens"}}
@@ -42,7 +43,7 @@ def in_code(source):
     return float(f"{{{source}}}".format_map(named))
 
 
-@pytest.mark.parametrize("name", ["limits.md", "stored-data.md"])
+@pytest.mark.parametrize("name", ["reference/limits.md", "reference/stored-data.md"])
 def test_each_value_on_the_page_is_the_codes(name):
     stated = [(source, quantity(number, unit)) for number, unit, source in VALUE.findall(page(name))]
     assert len(stated) == page(name).count("<!--")

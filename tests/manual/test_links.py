@@ -6,7 +6,7 @@ import pytest
 
 from tests.manual.pages import ROOT
 
-PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md"), *ROOT.glob("examples/**/*.md")])
+PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md"), *ROOT.glob("examples/**/*.md")])
 
 
 def prose(path):
@@ -37,4 +37,4 @@ def test_each_link_resolves(path):
 
 def test_the_readme_links_every_page():
     linked = {link.partition("#")[0] for link in relative_links(ROOT / "README.md")}
-    assert {f"docs/{path.name}" for path in ROOT.glob("docs/*.md")} - linked == set()
+    assert {str(path.relative_to(ROOT)) for path in ROOT.glob("docs/**/*.md")} - linked == set()

@@ -1,4 +1,4 @@
-"""docs/stored-data.md against the code's kinds, and against what a deployment in the middle of its work holds."""
+"""The stored-data page against the kinds in the code, and against what a deployment holds in mid-work."""
 
 import ast
 import json
@@ -9,12 +9,12 @@ import pytest
 from tests.cases.formats.snapshot import MARK, take
 from tests.manual.pages import SOURCES, page, rows
 from tests.support.records import KINDS
-from threadwire.adapters.items import decode
-from threadwire.core.buttons import Action
-from threadwire.core.context.measurement import Note
-from threadwire.core.records import thread_partition
+from threadwire.adapters.aws.items import decode
+from threadwire.core.agents.measurement import Note
+from threadwire.core.base.records import thread_partition
+from threadwire.core.chat.buttons import Action
 
-PAGE = page("stored-data.md")
+PAGE = page("reference/stored-data.md")
 ROWS = {row["Kind"].strip("`"): row for row in rows(PAGE, "Kind")}
 
 

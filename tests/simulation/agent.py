@@ -6,7 +6,7 @@ The last line of a request picks its script: `write <words> <seconds>`, `lines <
 
 from dataclasses import dataclass, field
 
-from threadwire.core.agent import (
+from threadwire.core.agents.messages import (
     AgentError,
     Ended,
     Fault,

@@ -3,10 +3,10 @@
 import json
 
 from tests.simulation.world import World
-from threadwire.core.edge import HttpRequest
-from threadwire.core.metrics import Metric
-from threadwire.usecases.receive import Edge
-from threadwire.usecases.webhooks import receive_webhook
+from threadwire.core.base.edge import HttpRequest
+from threadwire.core.base.metrics import Metric
+from threadwire.usecases.edge.receive import Edge
+from threadwire.usecases.edge.webhooks import receive_webhook
 from threadwire_sandbox.slack import CHANNEL
 from threadwire_sandbox.slack.delivery import SIGNING_SECRET
 

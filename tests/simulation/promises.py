@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from itertools import pairwise
 
-from threadwire.core import sentences
+from threadwire.core.chat import sentences
 from threadwire_sandbox.slack import ENGINEER, LEAD
 
 LOST, RAN_TWICE, POSTED_TWICE = "messages lost", "agent runs doubled", "posts doubled"

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from itertools import count
 
-from threadwire.core import resources
-from threadwire.core.ports import Received
+from threadwire.core.base import resources
+from threadwire.core.base.ports import Received
 
 HOP = 0.028
 LATENCY = 0.006

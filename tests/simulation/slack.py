@@ -1,6 +1,6 @@
 """The `Slack` port on the strict stand-in."""
 
-from threadwire.core.slack_errors import SlackError
+from threadwire.core.slack.errors import SlackError
 
 LATENCY = 0.08
 _ERRORS = {

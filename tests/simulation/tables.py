@@ -6,7 +6,7 @@ import json
 from botocore.exceptions import ClientError, ReadTimeoutError
 from ministack.services import dynamodb
 
-from threadwire.core import resources
+from threadwire.core.base import resources
 from threadwire_sandbox.emulator import table_definition
 
 ENVIRONMENT = {resources.table_variable(table): f"simulated-{table}" for table in resources.TABLES}

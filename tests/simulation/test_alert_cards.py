@@ -5,12 +5,12 @@ import pytest
 from tests.simulation.alerting import AlertWorld
 from tests.support.alerts import alarm_event, alertmanager, hook, preset, rate, webhook
 from tests.support.sandbox import resource
-from threadwire.core import limits
-from threadwire.core.agent import Fault
-from threadwire.core.records import Save
-from threadwire.core.thread import Switches
-from threadwire.usecases.alerts.votes import Tally, tallies
+from threadwire.core.agents.messages import Fault
+from threadwire.core.base import limits
+from threadwire.core.base.records import Save
+from threadwire.core.thread.head import Switches
 from threadwire.usecases.operations.forget import forget_person
+from threadwire.usecases.triggers.votes import Tally, tallies
 from threadwire_sandbox.slack import ALERTS, ENGINEER, LEAD, OUTSIDER
 
 GROWN, RESOLVED = webhook(instances=("api-1", "api-2")), webhook(fires=False, instances=("api-1", "api-2"))

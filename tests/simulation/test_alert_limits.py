@@ -5,8 +5,8 @@ import pytest
 from tests.simulation.alerting import AlertWorld
 from tests.simulation.storm import storm
 from tests.support.alerts import alertmanager, preset, rate
-from threadwire.core import limits
-from threadwire.core.agent import Fault
+from threadwire.core.agents.messages import Fault
+from threadwire.core.base import limits
 from threadwire_sandbox.slack import BOT_USER
 
 MENTION = {"text": f"<@{BOT_USER}> what changed?"}

@@ -5,9 +5,10 @@ import pytest
 from tests.simulation.alerting import AlertWorld
 from tests.support import alerts as sent
 from tests.support.alerts import alertmanager, preset
-from threadwire.core import limits, sentences
-from threadwire.core.records import Save
-from threadwire.core.thread import Ignored, Switches
+from threadwire.core.base import limits
+from threadwire.core.base.records import Save
+from threadwire.core.chat import sentences
+from threadwire.core.thread.head import Ignored, Switches
 from threadwire.core.triggers.story import episode_of
 from threadwire_sandbox.slack import ENGINEER, EXTERNAL
 

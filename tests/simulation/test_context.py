@@ -6,14 +6,14 @@ from collections import Counter
 import pytest
 
 from tests.simulation.world import World
-from threadwire.core import limits, sentences
-from threadwire.core.agent import Ended, Fault, ToolCall, ToolResult
-from threadwire.core.context import sheets
-from threadwire.core.context.estimate import tokens
-from threadwire.core.metrics import Metric
-from threadwire.core.thread import thread_key
-from threadwire.usecases import context
-from threadwire.usecases.operations import forget
+from threadwire.core.agents.messages import Ended, Fault, ToolCall, ToolResult
+from threadwire.core.base import limits
+from threadwire.core.base.estimate import tokens
+from threadwire.core.base.metrics import Metric
+from threadwire.core.chat import sentences
+from threadwire.core.thread.head import thread_key
+from threadwire.core.usage import reports
+from threadwire.usecases.operations import forget, usage
 from threadwire_sandbox.slack import LEAD
 
 SUBJECT = "Binding/default/payments"
@@ -22,7 +22,7 @@ ROLL_OVER = {"budget": 2000, "rollOver": True}
 
 
 def knew(world, root):
-    return context.what_the_agent_knew(world.store, thread_key(root.channel, root.ts))
+    return usage.what_the_agent_knew(world.store, thread_key(root.channel, root.ts))
 
 
 def stored(world):
@@ -146,9 +146,9 @@ def test_a_full_context_rolls_over_with_the_root_and_six_exchanges_and_the_threa
         assert world.texts(root)[8:] == [sentences.ROLLED_OVER, "answer8", "answer9"]
         old, new = knew(world, root)
         assert (old["requests"], old["notes"], new["requests"], new["notes"]) == (8, ["a2a", "rolled_over"], 2, ["a2a"])
-        summary = context.what_it_reads(world.store, SUBJECT, 7, world.clock.now)
+        summary = usage.what_it_reads(world.store, SUBJECT, 7, world.clock.now)
         assert summary["exchanged"]["largest"] == old["exchanged"] > old["rolls_over_at"] == 2000
-        assert f"the longest {old['exchanged']:,}." in sheets.reads(summary).lead[1]
+        assert f"the longest {old['exchanged']:,}." in reports.reads(summary).lead[1]
 
 
 @pytest.mark.parametrize("seed", range(4))
@@ -198,7 +198,7 @@ def test_rolling_over_is_opt_in_and_a_changed_setting_waits_for_the_next_convers
 
 def test_the_summary_has_its_period_and_loses_what_is_erased_or_old(world):
     def conversations(days):
-        return context.what_it_reads(world.store, SUBJECT, days, world.clock.now)["conversations"]
+        return usage.what_it_reads(world.store, SUBJECT, days, world.clock.now)["conversations"]
 
     converse(world, "say old")
     world.skip(8 * limits.DAY)

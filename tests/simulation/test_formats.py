@@ -13,12 +13,13 @@ from tests.support.a2a_client import answer, hear
 from tests.support.alerts import alertmanager, webhook
 from tests.support.models import say, scripted_model
 from tests.support.records import KINDS
-from threadwire.adapters import items
-from threadwire.core import limits, sentences
-from threadwire.core.agent import Ended, Task, Text
-from threadwire.core.formats import FORMAT
-from threadwire.usecases.alerts.votes import Tally, tallies
+from threadwire.adapters.aws import items
+from threadwire.core.agents.messages import Ended, Task, Text
+from threadwire.core.base import limits
+from threadwire.core.base.formats import FORMAT
+from threadwire.core.chat import sentences
 from threadwire.usecases.operations.switches import paused_bindings
+from threadwire.usecases.triggers.votes import Tally, tallies
 from threadwire_sandbox.slack import ENGINEER, LEAD
 
 

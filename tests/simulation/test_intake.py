@@ -5,9 +5,10 @@ import json
 import pytest
 
 from tests.simulation.world import World
-from threadwire.core import limits, sentences
-from threadwire.core.records import Save
-from threadwire.core.thread import Ignored, Switches
+from threadwire.core.base import limits
+from threadwire.core.base.records import Save
+from threadwire.core.chat import sentences
+from threadwire.core.thread.head import Ignored, Switches
 from threadwire_sandbox.slack import APPROVERS, BOT_USER, CHANNEL, DEVELOPER, DM, ENGINEER, EXTERNAL, GUEST, LEAD
 
 

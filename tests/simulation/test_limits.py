@@ -17,16 +17,17 @@ from tests.support.configs import AGENT, faults
 from tests.support.http_stub import Response
 from tests.support.sandbox import config_for
 from threadwire.adapters.a2a import lookup
-from threadwire.adapters.telemetry import describe
-from threadwire.core import conditions, limits, sentences
-from threadwire.core.agent import AgentError, Fault, Pause, Paused, Question, ToolRequest
-from threadwire.core.records import Save
-from threadwire.core.render.prompts import prompt_message, unusable
-from threadwire.core.sentences import ENDINGS
-from threadwire.core.text import CUT_MARK, size, units
+from threadwire.adapters.aws.telemetry import describe
+from threadwire.core.agents.messages import AgentError, Fault, Pause, Paused, Question, ToolRequest
+from threadwire.core.base import conditions, limits
+from threadwire.core.base.records import Save
+from threadwire.core.base.text import CUT_MARK, size, units
+from threadwire.core.chat import sentences
+from threadwire.core.chat.sentences import ENDINGS
+from threadwire.core.slack.render.prompts import prompt_message, unusable
 from threadwire.core.triggers.allowance import Allowance
 from threadwire.core.triggers.records import Vote
-from threadwire.usecases.alerts.votes import OTHER, tallies
+from threadwire.usecases.triggers.votes import OTHER, tallies
 from threadwire_cdk.settings import Settings
 from threadwire_sandbox.slack import ALERT_BOT, BOT_USER, ENGINEER, LEAD
 

@@ -7,14 +7,14 @@ import pytest
 
 from tests.simulation.world import World
 from tests.support.sandbox import BINDING, resource
-from threadwire.core import limits
-from threadwire.core.agent import AgentError, Fault
-from threadwire.core.conditions import STATUSES, BindingStatus
-from threadwire.core.context.memory import PastConversation, Remembered
-from threadwire.core.records import Save
-from threadwire.core.thread import thread_key
+from threadwire.core.agents.messages import AgentError, Fault
+from threadwire.core.base import limits
+from threadwire.core.base.conditions import STATUSES, BindingStatus
+from threadwire.core.base.records import Save
+from threadwire.core.hosted.memory import PastConversation, Remembered
+from threadwire.core.thread.head import thread_key
 from threadwire.usecases.operations import forget
-from threadwire.usecases.probes import sweep_probes
+from threadwire.usecases.operations.probes import sweep_probes
 from threadwire_sandbox.slack import BOT_USER, CHANNEL, ENGINEER, LEAD
 from threadwire_sandbox.slack.fitting import fit_to_config
 

@@ -8,9 +8,11 @@ import pytest
 from tests.simulation.alerting import AlertWorld
 from tests.simulation.world import World
 from tests.support.alerts import alertmanager, preset
-from threadwire.core import delivery, limits, sentences
-from threadwire.core.agent import Text
-from threadwire.core.metrics import Metric
+from threadwire.core.agents.messages import Text
+from threadwire.core.base import limits
+from threadwire.core.base.metrics import Metric
+from threadwire.core.chat import sentences
+from threadwire.core.slack import delivery
 from threadwire_sandbox.slack import CHANNEL, LEAD
 
 

@@ -9,9 +9,10 @@ from tests.simulation.agent import APPROVAL
 from tests.simulation.alerting import AlertWorld
 from tests.simulation.world import World
 from tests.support.alerts import alertmanager, preset
-from threadwire.core import limits, sentences
-from threadwire.core.agent import AgentError, Fault, Pause, Paused, Question, ToolRequest
-from threadwire.core.sentences import ENDINGS
+from threadwire.core.agents.messages import AgentError, Fault, Pause, Paused, Question, ToolRequest
+from threadwire.core.base import limits
+from threadwire.core.chat import sentences
+from threadwire.core.chat.sentences import ENDINGS
 from threadwire_sandbox.slack import APPROVERS, CHANNEL, DEVELOPER, DM, ENGINEER, EXTERNAL, GUEST, LEAD, OUTSIDER
 
 

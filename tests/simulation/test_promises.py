@@ -6,12 +6,13 @@ from tests.simulation import promises, scenario
 from tests.simulation.chaos import DEATHS
 from tests.simulation.soak import judged
 from tests.simulation.world import World
-from threadwire.adapters.dynamodb import DynamoDb
-from threadwire.core import delivery, sentences
-from threadwire.core.records import Save
-from threadwire.core.thread import Claim, Head
+from threadwire.adapters.aws.dynamodb import DynamoDb
+from threadwire.core.base.records import Save
+from threadwire.core.chat import sentences
+from threadwire.core.slack import delivery
+from threadwire.core.thread.head import Claim, Head
 from threadwire.core.turn import sending
-from threadwire.usecases import batches
+from threadwire.usecases.base import batches
 from threadwire.usecases.intake import presses
 from threadwire.usecases.runner.courier import Courier
 from threadwire.usecases.runner.lease import Lease

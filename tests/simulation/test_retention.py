@@ -4,8 +4,9 @@ import json
 
 from tests.simulation import tables
 from tests.simulation.world import World
-from threadwire.core import limits, sentences
-from threadwire.core.limits import DAY
+from threadwire.core.base import limits
+from threadwire.core.base.limits import DAY
+from threadwire.core.chat import sentences
 
 
 def kinds(world):

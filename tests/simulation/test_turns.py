@@ -3,16 +3,17 @@
 import pytest
 
 from tests.simulation.world import World
-from threadwire.adapters.dynamodb import DynamoDb
-from threadwire.core import limits, sentences
-from threadwire.core.agent import Fault
-from threadwire.core.metrics import Metric
-from threadwire.core.output import Output
-from threadwire.core.posts import Post
-from threadwire.core.records import Save
-from threadwire.core.render import notice
-from threadwire.core.sentences import ENDINGS
-from threadwire.core.thread import Ask
+from threadwire.adapters.aws.dynamodb import DynamoDb
+from threadwire.core.agents.messages import Fault
+from threadwire.core.agents.output import Output
+from threadwire.core.base import limits
+from threadwire.core.base.metrics import Metric
+from threadwire.core.base.records import Save
+from threadwire.core.chat import sentences
+from threadwire.core.chat.sentences import ENDINGS
+from threadwire.core.slack.render import notice
+from threadwire.core.thread.head import Ask
+from threadwire.core.thread.posts import Post
 from threadwire_sandbox.slack import ENGINEER, LEAD, OUTSIDER
 
 

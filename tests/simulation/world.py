@@ -18,18 +18,18 @@ from tests.simulation import agent, queues, slack, tables
 from tests.simulation.chaos import Chaos
 from tests.simulation.clock import Clock, Process
 from tests.support.sandbox import config_for, write_config
-from threadwire.adapters.config_files import load_config
-from threadwire.adapters.dynamodb import DynamoDb
-from threadwire.core import resources
-from threadwire.core.audit import AuditEntry
-from threadwire.core.edge import HttpRequest
-from threadwire.core.ports import Delivery
-from threadwire.core.thread import Head
-from threadwire.usecases.batches import handle_batch
+from threadwire.adapters.aws.dynamodb import DynamoDb
+from threadwire.adapters.config.files import load_config
+from threadwire.core.base import resources
+from threadwire.core.base.audit import AuditEntry
+from threadwire.core.base.edge import HttpRequest
+from threadwire.core.base.ports import QueueMessage
+from threadwire.core.thread.head import Head
+from threadwire.usecases.base.batches import handle_batch
+from threadwire.usecases.base.services import Services
+from threadwire.usecases.edge.receive import Edge, receive_slack_request
 from threadwire.usecases.intake import take_in
-from threadwire.usecases.receive import Edge, receive_slack_request
 from threadwire.usecases.runner import deliver_posts, run_turns
-from threadwire.usecases.services import Services
 from threadwire.usecases.sweeps import sweep
 from threadwire_sandbox.slack import Workspace
 from threadwire_sandbox.slack.delivery import RETRY_WAITS, SIGNING_SECRET, encode, signature_headers
@@ -253,7 +253,7 @@ class World:
 
     def _consume(self, name, batch):
         def work(services, deadline):
-            return handle_batch(services, name, [Delivery(*fields, deadline) for fields in batch], _HANDLERS[name])
+            return handle_batch(services, name, [QueueMessage(*fields, deadline) for fields in batch], _HANDLERS[name])
 
         def done(failed):
             for message_id, *_ in batch:

@@ -4,10 +4,11 @@ import uuid
 from dataclasses import dataclass, field
 
 from threadwire.adapters.a2a import A2AAgent
-from threadwire.core.agent import AgentError, Answer, Named, Paused, Request
+from threadwire.core.agents.messages import AgentError, Answer, Named, Paused, Request
+from threadwire.core.agents.output import Output
+from threadwire.core.agents.port import Conversation
+from threadwire.core.base.ports import SecretMissing
 from threadwire.core.config import AgentBackend, Binding
-from threadwire.core.output import Output
-from threadwire.core.ports import Conversation, SecretMissing
 
 TRACE_ID = "0123456789abcdef" * 2
 

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 
 from tests.support.a2a_client import connect
 from tests.support.http_stub import as_json, event, event_stream, rpc_error, stub
-from threadwire.core.agent import Task
+from threadwire.core.agents.messages import Task
 
 TASK = Task(id="t1", context_id="c1")
 CARD = {

@@ -5,7 +5,7 @@ from tempfile import TemporaryDirectory
 from types import SimpleNamespace
 
 from tests.support.sandbox import config_for, write_config
-from threadwire.adapters.config_files import load_config
+from threadwire.adapters.config.files import load_config
 from threadwire.core.config import ConfigError
 
 AGENT = SimpleNamespace(backend={"url": "https://agents.example.com/sre"})

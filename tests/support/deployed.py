@@ -11,7 +11,7 @@ from urllib.parse import urlsplit
 
 import botocore.session
 
-from threadwire.core import resources
+from threadwire.core.base import resources
 from threadwire_cdk import outputs, packaging
 from threadwire_sandbox.emulator import ACCOUNT, REGION, Emulator
 

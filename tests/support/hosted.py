@@ -9,14 +9,14 @@ from tempfile import TemporaryDirectory
 from tests.support.a2a_client import TRACE_ID, CachedSecrets, answer, hear
 from tests.support.emulator import aws_client, new_stack
 from tests.support.sandbox import config_for, resource, write_config
-from threadwire.adapters.config_files import load_config
-from threadwire.adapters.dynamodb import DynamoDb
+from threadwire.adapters.aws.dynamodb import DynamoDb
+from threadwire.adapters.aws.runtime import SystemRuntime
+from threadwire.adapters.config.files import load_config
 from threadwire.adapters.hosted import open_hosted
-from threadwire.adapters.runtime import SystemRuntime
-from threadwire.core.agent import Actor, Request, Task
-from threadwire.core.context.measurement import Measurement
+from threadwire.core.agents.measurement import Measurement
+from threadwire.core.agents.messages import Actor, Request, Task
+from threadwire.core.agents.port import Conversation
 from threadwire.core.hosted.transcript import Entry
-from threadwire.core.ports import Conversation
 
 ANA = Actor(id="U0ANA", name="Ana")
 HOST = {"type": "object", "properties": {"host": {"type": "string"}}, "required": ["host"]}

@@ -4,7 +4,7 @@ from importlib import import_module
 from pkgutil import walk_packages
 
 from threadwire import core
-from threadwire.core.records import Record
+from threadwire.core.base.records import Record
 
 
 def _descendants(base):

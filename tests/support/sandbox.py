@@ -16,7 +16,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from threadwire.core import resources
+from threadwire.core.base import resources
 from threadwire_sandbox import loopback
 from threadwire_sandbox.options import Options
 from threadwire_sandbox.sandbox import Sandbox

@@ -3,11 +3,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.support.rendering import Thread, view
-from threadwire.core.agent import Pause, Question
-from threadwire.core.answers import InvalidAnswer, pressed_choices, typed_choices
-from threadwire.core.buttons import Action, input_id, parse_press
-from threadwire.core.formats import NewerFormat
-from threadwire.core.render import prompt_message, reply_messages
+from threadwire.core.agents.messages import Pause, Question
+from threadwire.core.base.formats import NewerFormat
+from threadwire.core.chat.answers import InvalidAnswer, pressed_choices, typed_choices
+from threadwire.core.chat.buttons import Action, input_id, parse_press
+from threadwire.core.slack.render import prompt_message, reply_messages
 from threadwire_sandbox.slack import CHANNEL, LEAD
 
 REGION = Question(text="Where?", choices=("Europe", "US, east", "Asia"))

@@ -1,7 +1,7 @@
 import pytest
 
-from threadwire.core import limits
-from threadwire.core.redact import redact
+from threadwire.core.base import limits
+from threadwire.core.base.redact import redact
 
 # Each is put together here, so that no secret scanner takes this file for a leak.
 TOKENS = [

@@ -2,8 +2,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from threadwire.core.slack_text import addressee, mentioned, plain, without_mention
-from threadwire.core.text import CUT_MARK, cut, head_bytes, size, units
+from threadwire.core.base.text import CUT_MARK, cut, head_bytes, size, units
+from threadwire.core.slack.markup import addressee, mentioned, plain, without_mention
 
 texts = st.text("a é€😀", max_size=40)
 

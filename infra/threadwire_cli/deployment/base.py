@@ -8,13 +8,13 @@ from typing import Any
 from botocore.config import Config as ClientConfig
 from botocore.session import Session
 
-from threadwire.adapters.dynamodb import DynamoDb
-from threadwire.adapters.runtime import SystemRuntime
-from threadwire.adapters.secrets import SecretsManager
-from threadwire.adapters.sqs import Sqs
-from threadwire.core import resources
+from threadwire.adapters.aws.dynamodb import DynamoDb
+from threadwire.adapters.aws.runtime import SystemRuntime
+from threadwire.adapters.aws.secrets import SecretsManager
+from threadwire.adapters.aws.sqs import Sqs
+from threadwire.core.base import resources
+from threadwire.core.base.ports import Json
 from threadwire.core.config import Config
-from threadwire.core.ports import Json
 
 
 class Deployment(ABC):

@@ -6,8 +6,8 @@ from urllib.parse import urlsplit
 
 from botocore import exceptions
 
-from threadwire.core.formats import NewerFormat
-from threadwire.core.text import one_line
+from threadwire.core.base.formats import NewerFormat
+from threadwire.core.base.text import one_line
 from threadwire_cli.errors import CommandError
 
 _SIGN_IN = "Sign in with `aws sso login` or `aws configure`, or name a --profile."

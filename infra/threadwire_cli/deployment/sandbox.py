@@ -4,8 +4,8 @@ import json
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from threadwire.core import resources
-from threadwire.core.ports import Json
+from threadwire.core.base import resources
+from threadwire.core.base.ports import Json
 from threadwire_cli.deployment.base import Deployment
 from threadwire_cli.errors import CommandError
 from threadwire_sandbox import loopback

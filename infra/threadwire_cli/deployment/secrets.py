@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
 from typing import TYPE_CHECKING, Any
 
-from threadwire.core import resources
+from threadwire.core.base import resources
 
 if TYPE_CHECKING:
     from threadwire_cli.deployment.base import Deployment

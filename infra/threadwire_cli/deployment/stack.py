@@ -6,8 +6,8 @@ import os
 from botocore.exceptions import ClientError, NoRegionError
 from botocore.session import Session
 
-from threadwire.core import resources
-from threadwire.core.ports import Json
+from threadwire.core.base import resources
+from threadwire.core.base.ports import Json
 from threadwire_cdk import outputs
 from threadwire_cli.deployment.base import Deployment
 from threadwire_cli.errors import CommandError

@@ -3,8 +3,8 @@
 import json
 from typing import Any
 
-from threadwire.core import resources
-from threadwire.core.resources import QueueName, TableName
+from threadwire.core.base import resources
+from threadwire.core.base.resources import QueueName, TableName
 
 
 def table_definition(name: TableName, physical_name: str) -> dict[str, Any]:

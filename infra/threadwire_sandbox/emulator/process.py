@@ -6,8 +6,8 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, Self
 
-from threadwire.core import resources
-from threadwire.core.resources import QueueName
+from threadwire.core.base import resources
+from threadwire.core.base.resources import QueueName
 from threadwire_sandbox import loopback
 from threadwire_sandbox.child import Child, bare_environment
 from threadwire_sandbox.emulator import meter

@@ -10,8 +10,8 @@ from typing import Any
 from ministack import app as ministack
 from ministack.services import sqs
 
-from threadwire.core import limits
-from threadwire.core.ports import Json
+from threadwire.core.base import limits
+from threadwire.core.base.ports import Json
 from threadwire_sandbox.emulator.meter import metered
 from threadwire_sandbox.serving import inherited_socket, serve_for_parent
 

@@ -5,9 +5,9 @@ import time
 from contextlib import suppress
 from typing import Any
 
-from threadwire.core import resources
-from threadwire.core.ports import Json
-from threadwire.core.resources import QueueName
+from threadwire.core.base import resources
+from threadwire.core.base.ports import Json
+from threadwire.core.base.resources import QueueName
 from threadwire_sandbox.emulator import REGION, Emulator, EmulatorError
 from threadwire_sandbox.functions.function import Function
 from threadwire_sandbox.functions.workers import InvocationFailed

@@ -16,11 +16,11 @@ COLD = "THREADWIRE_SANDBOX_COLD"  # if set, workers are fresh interpreters; if n
 
 def preload() -> None:
     from threadwire import bootstrap
-    from threadwire.adapters import aws
+    from threadwire.adapters.aws import clients
 
     bootstrap.preload()
     for service in ("dynamodb", "sqs", "secretsmanager"):
-        aws.client(service).close()  # the session keeps the service's parsed model
+        clients.client(service).close()  # the session keeps the service's parsed model
     gc.freeze()  # or each worker's first collection copies every shared page
 
 

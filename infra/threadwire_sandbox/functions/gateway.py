@@ -11,7 +11,7 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
-from threadwire.core import limits
+from threadwire.core.base import limits
 from threadwire_sandbox.functions.function import Function
 from threadwire_sandbox.functions.workers import InvocationFailed
 from threadwire_sandbox.loopback import HOST

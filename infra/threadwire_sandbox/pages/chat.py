@@ -15,7 +15,7 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse, PlainTextResponse, Response
 from starlette.routing import Route
 
-from threadwire.core import limits
+from threadwire.core.base import limits
 from threadwire_sandbox.demo.prompts import PROMPTS
 from threadwire_sandbox.functions.gateway import read_body
 from threadwire_sandbox.pages import drawing, frame, sample_alert, text

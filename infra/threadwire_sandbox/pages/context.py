@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING, Any
 
 from botocore.config import Config
 
-from threadwire.adapters.dynamodb import DynamoDb
-from threadwire.adapters.runtime import SystemRuntime
-from threadwire.core.context import sheets
-from threadwire.core.context.sheets import Bar, Sheet
-from threadwire.core.thread import thread_key
-from threadwire.usecases import context
+from threadwire.adapters.aws.dynamodb import DynamoDb
+from threadwire.adapters.aws.runtime import SystemRuntime
+from threadwire.core.thread.head import thread_key
+from threadwire.core.usage import reports
+from threadwire.core.usage.reports import Bar, Sheet
+from threadwire.usecases.operations import usage
 from threadwire_sandbox.aws_session import session_without_profile
 from threadwire_sandbox.emulator import REGION
 
@@ -38,25 +38,25 @@ _STYLE = """<style>
 
 def agent_knew(sandbox: "Sandbox", query: Mapping[str, str]) -> str:
     channel, ts = query.get("channel", "")[:64], query.get("ts", "")[:64]
-    if not (found := context.what_the_agent_knew(_store(sandbox), thread_key(channel, ts))):
-        return _say(sheets.NOTHING_IN_THREAD)
+    if not (found := usage.what_the_agent_knew(_store(sandbox), thread_key(channel, ts))):
+        return _say(reports.NOTHING_IN_THREAD)
     link = f"https://sandbox.slack.invalid/archives/{channel}/p{ts.replace('.', '')}"
     command = escape(f"threadwire context thread {link} --sandbox {sandbox.url}")
-    drawn = "".join(_sheet(sheets.knew(each)) for each in found)
+    drawn = "".join(_sheet(reports.knew(each)) for each in found)
     return f'{_STYLE}{drawn}<p class="command">In a terminal: <code>{command}</code></p>'
 
 
 def agent_reads(sandbox: "Sandbox", query: Mapping[str, str]) -> str:
     def sheet(subject: str, days: int) -> Sheet:
-        return sheets.reads(context.what_it_reads(_store(sandbox), subject, days, time.time()))
+        return reports.reads(usage.what_it_reads(_store(sandbox), subject, days, time.time()))
 
     return _each_agent(sandbox, query, sheet) or _say("The config has no agent.")
 
 
 def agent_tools(sandbox: "Sandbox", query: Mapping[str, str]) -> str:
     def sheet(subject: str, days: int) -> Sheet | None:
-        found = context.tools_in_every_request(_store(sandbox), sandbox.config, subject, days, time.time())
-        return sheets.tools(found) if found else None
+        found = usage.tools_in_every_request(_store(sandbox), sandbox.config, subject, days, time.time())
+        return reports.tools(found) if found else None
 
     return _each_agent(sandbox, query, sheet) or _say(
         "The config has no hosted Agent. An A2A agent's tools are its own."
@@ -64,9 +64,9 @@ def agent_tools(sandbox: "Sandbox", query: Mapping[str, str]) -> str:
 
 
 def _each_agent(sandbox: "Sandbox", query: Mapping[str, str], sheet: Callable[[str, int], Sheet | None]) -> str:
-    days = next((days for days in context.PERIODS if str(days) == query.get("days")), context.PERIODS[0])
-    drawn = "".join(_sheet(found) for subject in context.subjects(sandbox.config) if (found := sheet(subject, days)))
-    periods = (f"<b>{n} days</b>" if n == days else f'<a href="?days={n}">{n} days</a>' for n in context.PERIODS)
+    days = next((days for days in usage.PERIODS if str(days) == query.get("days")), usage.PERIODS[0])
+    drawn = "".join(_sheet(found) for subject in usage.subjects(sandbox.config) if (found := sheet(subject, days)))
+    periods = (f"<b>{n} days</b>" if n == days else f'<a href="?days={n}">{n} days</a>' for n in usage.PERIODS)
     return drawn and f"{_STYLE}<p>{' · '.join(periods)}</p>{drawn}"
 
 

@@ -1,4 +1,4 @@
-"""The examples of docs/agents.md."""
+"""The examples of docs/guides/agents.md."""
 
 import json
 import re
@@ -9,11 +9,11 @@ import pytest
 from tests.support.a2a_client import answer, hear, request
 from tests.support.a2a_stub import scripted, streamed, task
 from tests.support.sandbox import resource, write_config
-from threadwire.adapters.config_files import load_config
-from threadwire.core.a2a.wire import HITL
-from threadwire.core.agent import Actor
+from threadwire.adapters.config.files import load_config
+from threadwire.core.agents.a2a.wire import HITL
+from threadwire.core.agents.messages import Actor
 
-PAGE = (Path(__file__).parents[3] / "docs" / "agents.md").read_text()
+PAGE = (Path(__file__).parents[3] / "docs" / "guides/agents.md").read_text()
 
 
 def examples(language):

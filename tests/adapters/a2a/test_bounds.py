@@ -8,8 +8,8 @@ import pytest
 from tests.support.a2a_client import hear, request
 from tests.support.a2a_stub import CARD, TASK, artifact, scripted, status, streamed, task
 from tests.support.http_stub import Response, event, event_stream, result
-from threadwire.core import limits
-from threadwire.core.agent import Fault
+from threadwire.core.agents.messages import Fault
+from threadwire.core.base import limits
 
 DONE = streamed({"task": task("completed", "Done.")})
 

@@ -10,9 +10,8 @@ import pytest
 from tests.support.a2a_client import CachedSecrets, connect, hear, request
 from tests.support.agents import ANSWER, bearer_gateway, sdk1_agent, shared
 from tests.support.http_stub import Cut, Response, stub
-from threadwire.adapters import http
-from threadwire.adapters.http import Call, Exchange, trust
-from threadwire.core.agent import AgentError, Fault
+from threadwire.adapters.http.client import Call, Exchange, trust
+from threadwire.core.agents.messages import AgentError, Fault
 
 
 def fetch(server, seconds=30, **options):
@@ -59,7 +58,7 @@ def test_a_write_is_never_repeated():
 
 
 def test_a_write_does_not_trust_a_connection_that_has_been_idle(monkeypatch):
-    monkeypatch.setattr(http, "_IDLE_BEFORE_WRITE", 0)
+    monkeypatch.setattr("threadwire.adapters.http.client._IDLE_BEFORE_WRITE", 0)
     with stub(lambda _: Response(200, b"ok")) as server:
         fetch(server), fetch(server)
     assert len({call.client_port for call in server.requests}) == 2

@@ -17,7 +17,7 @@ from tests.support.agents import (
     shared,
 )
 from tests.support.http_stub import Response, as_json, rpc_error
-from threadwire.core.agent import Fault
+from threadwire.core.agents.messages import Fault
 
 WITH_TOKEN = {"identity": {"tokenSecretRef": {"name": "agent"}, "userId": "payments"}}
 TOKEN_PATH = "default/agent/token"

@@ -9,7 +9,7 @@ from tests.support.a2a_stub import CARD, CARD_0_3
 from tests.support.agents import ANSWER, adk_agent, sdk03_agent, sdk1_agent, shared, strands_agent, written
 from tests.support.gateways import forward
 from tests.support.http_stub import as_json, stub
-from threadwire.core.agent import Actor, AgentError, Fault, Task
+from threadwire.core.agents.messages import Actor, AgentError, Fault, Task
 
 SERVERS = {
     "sdk1": (sdk1_agent,),

@@ -9,7 +9,7 @@ import pytest
 from tests.support.a2a_client import answer, hear, request
 from tests.support.a2a_stub import TASK, scripted
 from tests.support.http_stub import Response, event_stream
-from threadwire.core.agent import Fault, Question
+from threadwire.core.agents.messages import Fault, Question
 
 CASES = Path(__file__).parents[2] / "cases" / "a2a"
 ANSWER = "The disk is 91% full."

@@ -7,9 +7,9 @@ import pytest
 from tests.support.a2a_client import hear
 from tests.support.a2a_stub import CARD_0_3, TASK, artifact, message, scripted, status, streamed, task, then_silence
 from tests.support.http_stub import Response, result, rpc_error
-from threadwire.core import limits
-from threadwire.core.a2a.reader import ALIVE
-from threadwire.core.agent import AgentError, Fault, Snapshot
+from threadwire.core.agents.a2a.reader import ALIVE
+from threadwire.core.agents.messages import AgentError, Fault, Snapshot
+from threadwire.core.base import limits
 
 DONE = result(task("completed", "one two"))
 TOO_LARGE = Response(200, b" " * (limits.TASK_BYTES + 1))

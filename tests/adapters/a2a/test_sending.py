@@ -19,8 +19,8 @@ from tests.support.a2a_stub import (
     then_silence,
 )
 from tests.support.http_stub import Cut, Response, as_json, event, event_stream, result, rpc_error, stub
-from threadwire.core import limits
-from threadwire.core.agent import Actor, AgentError, Fault, Pause
+from threadwire.core.agents.messages import Actor, AgentError, Fault, Pause
+from threadwire.core.base import limits
 from threadwire_sandbox import loopback
 
 ANSWERED = streamed({"task": task()}, artifact("Done."), status("completed"))

@@ -6,11 +6,11 @@ import pytest
 
 from tests.support.hosted import ANA, Hosted, agent, tool
 from tests.support.models import refuse, say, use
-from threadwire.core import limits
-from threadwire.core.agent import Actor, Remark
-from threadwire.core.context.measurement import Note
-from threadwire.core.context.memory import FORGOTTEN, Remembered
-from threadwire.core.records import Save
+from threadwire.core.agents.measurement import Note
+from threadwire.core.agents.messages import Actor, Remark
+from threadwire.core.base import limits
+from threadwire.core.base.records import Save
+from threadwire.core.hosted.memory import FORGOTTEN, Remembered
 from threadwire.usecases.operations import forget
 
 BO = Actor(id="U0BO", name="Bo")

@@ -9,19 +9,19 @@ import pytest
 from tests.support.hosted import Hosted, agent, tool
 from tests.support.http_stub import Response, as_json, stub
 from tests.support.models import PROVIDERS, check_shape, refuse, say, use
-from threadwire.core import limits
-from threadwire.core.agent import Remark
-from threadwire.core.context.measurement import Measurement, Note
-from threadwire.core.context.messages import CLEARED
-from threadwire.core.context.sections import Section
-from threadwire.core.context.trim import NOT_SHOWN
-from threadwire.core.metrics import Metric
-from threadwire.core.records import Save
-from threadwire.core.slack_errors import SlackError
-from threadwire.core.thread import Head
+from threadwire.core.agents.measurement import Measurement, Note
+from threadwire.core.agents.messages import Remark
+from threadwire.core.agents.sections import Section
+from threadwire.core.base import limits
+from threadwire.core.base.metrics import Metric
+from threadwire.core.base.records import Save
+from threadwire.core.hosted.messages import CLEARED
+from threadwire.core.hosted.trim import NOT_SHOWN
+from threadwire.core.slack.errors import SlackError
+from threadwire.core.thread.head import Head
 from threadwire.core.triggers.episodes import Episode
 from threadwire.core.triggers.records import AlertPost, AlertState
-from threadwire.usecases import context
+from threadwire.usecases.operations import usage
 
 BUDGET = {"mode": "budget", "budget": 2000}
 BASE = {"knowledgeBaseId": "KB12345678"}
@@ -117,7 +117,7 @@ def test_a_changed_setting_applies_from_the_next_conversation(model, server):
             look(hosted, model)
         assert (hosted.measurement.mode, CLEARED in model.results()) == (expected, expected == "budget")
         hosted.new_thread()
-    summary = context.what_it_reads(hosted.store, "Agent/default/helper", 7, hosted.runtime.now())
+    summary = usage.what_it_reads(hosted.store, "Agent/default/helper", 7, hosted.runtime.now())
     assert summary["modes"] == {"measure": 1, "budget": 1}
 
 
@@ -128,7 +128,7 @@ def test_the_summary_reads_only_the_latest_conversations(model, monkeypatch):
     for words in ("word " * 1000, "short", "short"):
         hosted.new_thread()
         hosted.ask(words)
-    summary = context.what_it_reads(hosted.store, "Agent/default/helper", 7, hosted.runtime.now())
+    summary = usage.what_it_reads(hosted.store, "Agent/default/helper", 7, hosted.runtime.now())
     assert summary["conversations"] == 2 and summary["sections"]["conversation"]["largest"] < 20
 
 
@@ -255,9 +255,7 @@ def test_a_flow_gives_each_step_its_own_instructions_and_tools_and_asks_apart_fo
     assert "incidents for payments" in model.system(5) and "Clean up" in model.system(5)
     assert "Look with" not in model.system(5) and "Clean up" not in model.system(0)
     assert hosted.measurement.notes == [Note.FLOW, Note.STEP_UNDECIDED]
-    listed = context.tools_in_every_request(
-        hosted.store, hosted.config, "Agent/default/helper", 7, hosted.runtime.now()
-    )
+    listed = usage.tools_in_every_request(hosted.store, hosted.config, "Agent/default/helper", 7, hosted.runtime.now())
     assert [(each["name"], each["steps"]) for each in listed["tools"]][:2] == [("disk", ["triage"]), ("purge", ["fix"])]
 
 

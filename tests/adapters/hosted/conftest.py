@@ -3,7 +3,7 @@ import pytest
 from tests.support.http_stub import Response, stub
 from tests.support.models import scripted_model
 from threadwire.adapters.hosted import clients
-from threadwire.core import limits
+from threadwire.core.base import limits
 
 
 @pytest.fixture

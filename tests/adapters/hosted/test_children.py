@@ -9,7 +9,7 @@ from tests.support.http_stub import Response
 from tests.support.models import say, use
 from tests.support.sandbox import resource, wait_for
 from threadwire.adapters.hosted.ledger import Ledger
-from threadwire.core.hosted.transcript import Session
+from threadwire.core.hosted.transcript import HostedSession
 
 
 def team(model, server, **parent):
@@ -56,7 +56,7 @@ def test_a_stop_cancels_the_child_too(model, server):
 
     hosted.agent.cancel(hosted.task)
 
-    assert [session.run.outcome for session in hosted.store.scan([Session], "state")] == ["canceled"] * 2
+    assert [session.run.outcome for session in hosted.store.scan([HostedSession], "state")] == ["canceled"] * 2
 
 
 @pytest.mark.parametrize(
@@ -84,7 +84,9 @@ def test_a_successor_follows_an_a2a_childs_task_and_does_not_send_it_again(model
     model.script(use("sre", task="hold child"), say("Done."))
     stream = hosted.agent.send(hosted.request())
     next(iter(stream))
-    wait_for(lambda: hosted.store.get(Session, Session.key_of(hosted.thread, hosted.context)).run.child_task)
+    wait_for(
+        lambda: hosted.store.get(HostedSession, HostedSession.key_of(hosted.thread, hosted.context)).run.child_task
+    )
 
     stream.close()
     remote.release("child")

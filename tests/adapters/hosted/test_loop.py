@@ -11,12 +11,12 @@ from tests.support.models import call, say, use
 from tests.support.sandbox import wait_for
 from threadwire.adapters.hosted import journal
 from threadwire.adapters.hosted.ledger import Ledger
-from threadwire.core import limits
-from threadwire.core.agent import Fault, Task
-from threadwire.core.audit import AuditEntry
-from threadwire.core.context.measurement import Note
-from threadwire.core.metrics import Metric
-from threadwire.core.thread import Head
+from threadwire.core.agents.measurement import Note
+from threadwire.core.agents.messages import Fault, Task
+from threadwire.core.base import limits
+from threadwire.core.base.audit import AuditEntry
+from threadwire.core.base.metrics import Metric
+from threadwire.core.thread.head import Head
 
 
 def resources(model, server, path="", read_only=False, **spec):

@@ -9,9 +9,9 @@ from tests.support.a2a_client import hear
 from tests.support.hosted import HOST, Hosted, agent, tool
 from tests.support.http_stub import Response, event_stream
 from tests.support.models import PROVIDERS, call, check_converse, refuse, say, use
-from threadwire.core import limits
+from threadwire.core.base import limits
+from threadwire.core.base.metrics import Metric
 from threadwire.core.hosted.reply import Trouble
-from threadwire.core.metrics import Metric
 
 either = pytest.mark.parametrize("provider", PROVIDERS)
 

@@ -16,9 +16,9 @@ from tests.support.http_stub import Cut, Response
 from tests.support.mcp_server import mcp_server
 from tests.support.models import call, refuse, say
 from threadwire.adapters.hosted import examine, toolbox
-from threadwire.core import limits
-from threadwire.core.agent import AgentError
-from threadwire.core.context.measurement import Note
+from threadwire.core.agents.measurement import Note
+from threadwire.core.agents.messages import AgentError
+from threadwire.core.base import limits
 from threadwire.core.hosted.arguments import BadArguments, checked
 
 TOKEN = {"default/api/token": "s3cret"}

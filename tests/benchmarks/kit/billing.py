@@ -4,7 +4,7 @@ import json
 from collections import Counter
 from math import ceil
 
-from threadwire.core import resources
+from threadwire.core.base import resources
 
 _KIB = 1024
 

@@ -19,12 +19,12 @@ from strands.agent.conversation_manager import SlidingWindowConversationManager
 from strands.models.model import _estimate_tokens_with_heuristic
 
 from tests.benchmarks.kit.table import print_table, verdict
+from threadwire.core.base.estimate import tokens
 from threadwire.core.config.agent import Agent
 from threadwire.core.config.context import AgentContext
-from threadwire.core.context.assemble import Sources, Trace, assemble
-from threadwire.core.context.estimate import tokens
-from threadwire.core.context.messages import Call, History, Message
-from threadwire.core.context.trim import WHOLE, choose_cut, trimmed
+from threadwire.core.hosted.assemble import Sources, Trace, assemble
+from threadwire.core.hosted.messages import Call, History, Message
+from threadwire.core.hosted.trim import WHOLE, choose_cut, trimmed
 
 SETTINGS = AgentContext(mode="budget")
 EXCHANGES, BUDGET = 200, SETTINGS.budget

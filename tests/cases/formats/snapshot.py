@@ -14,9 +14,9 @@ from tests.support import hosted
 from tests.support.a2a_client import CachedSecrets
 from tests.support.alerts import alarm_event, alertmanager, hook, preset, rate, webhook
 from tests.support.models import say, scripted_model, use
-from threadwire.core import limits, resources
-from threadwire.core.agent import Ended, Fault, Pause, Paused, Question, Request, Task
-from threadwire.core.formats import FORMAT
+from threadwire.core.agents.messages import Ended, Fault, Pause, Paused, Question, Request, Task
+from threadwire.core.base import limits, resources
+from threadwire.core.base.formats import FORMAT
 from threadwire.usecases.operations.switches import set_paused
 from threadwire_sandbox.slack import LEAD
 

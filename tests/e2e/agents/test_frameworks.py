@@ -6,7 +6,7 @@ import pytest
 
 from tests.support.agents import ANSWER, adk_agent, sdk03_agent, sdk1_agent, shared, strands_agent, written
 from tests.support.sandbox import running_sandbox
-from threadwire.core import sentences
+from threadwire.core.chat import sentences
 from threadwire_sandbox.slack import ENGINEER, LEAD
 
 SERVERS = {"sdk1": (sdk1_agent,), "sdk03": (sdk03_agent,), "adk": (adk_agent, "stream"), "strands": (strands_agent,)}

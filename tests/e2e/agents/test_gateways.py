@@ -8,7 +8,8 @@ from tests.support.a2a_stub import artifact, scripted, streamed, task
 from tests.support.agents import ANSWER, agentcore, bearer_gateway, kagent, oauth2_gateway, sdk1_agent, shared
 from tests.support.http_stub import Response, event, event_stream, result, rpc_error
 from tests.support.sandbox import running_sandbox
-from threadwire.core import limits, sentences
+from threadwire.core.base import limits
+from threadwire.core.chat import sentences
 from threadwire_sandbox import loopback
 from threadwire_sandbox.slack import LEAD
 

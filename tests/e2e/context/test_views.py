@@ -1,4 +1,4 @@
-"""The examples of docs/context.md on a running sandbox, and the three views in a terminal and in Chromium."""
+"""The examples of docs/guides/context.md on a running sandbox, and the three views in a terminal and in Chromium."""
 
 import json
 import re
@@ -15,10 +15,10 @@ from tests.support.configs import loaded
 from tests.support.hosted import agent
 from tests.support.models import say
 from tests.support.sandbox import resource, running_sandbox
-from threadwire.core.context import sheets
+from threadwire.core.usage import reports
 from threadwire_sandbox.slack import CHANNEL, ENGINEER
 
-BUDGETED, FLOW, REMOTE = yaml_blocks((DOCS / "context.md").read_text())
+BUDGETED, FLOW, REMOTE = yaml_blocks((DOCS / "guides/context.md").read_text())
 CONNECTION, BINDING, _ = BUDGETED.split("---\n")
 NOTES = say(json.dumps({"facts": ["owns the ledger"], "conversation": "the disk was full"}))
 
@@ -52,7 +52,7 @@ def run(box):
 
 
 def test_the_pages_commands_draw_bars_and_give_json(thread, run):
-    [lines] = examples("context.md")
+    [lines] = examples("guides/context.md")
     commands = [shlex.split(re.sub(r"https://\S+", thread.permalink, line))[1:] for line in lines]
     knew, reads, tools = (run(*command).out for command in commands)
     assert re.search(r"This conversation +8,\d{3}  █{30}\n", knew) and re.search(r"Knowledge base +\d+  █\n", knew)
@@ -84,7 +84,7 @@ def test_a_wrong_name_or_link_is_told_what_to_give(run):
     assert "Name one of Agent/default/helper" in run("context", "agent", "nobody").refusal
     assert "Copy link" in run("context", "thread", "hello").refusal
     unknown = "https://example.slack.com/archives/C0123456789/p1700000000123456"
-    assert run("context", "thread", unknown).out.strip() == sheets.NOTHING_IN_THREAD
+    assert run("context", "thread", unknown).out.strip() == reports.NOTHING_IN_THREAD
     assert json.loads(run("context", "thread", unknown, "--json").out) == []
 
 

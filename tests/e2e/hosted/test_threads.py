@@ -7,8 +7,8 @@ import pytest
 from tests.support.hosted import agent, documents, tool
 from tests.support.mcp_server import mcp_server
 from tests.support.models import PROVIDERS, call, refuse, say, use
-from threadwire.core import sentences
-from threadwire.core.metrics import Metric
+from threadwire.core.base.metrics import Metric
+from threadwire.core.chat import sentences
 from threadwire_sandbox.slack import LEAD
 
 

@@ -13,14 +13,14 @@ from tests.support.commands import examples, on_a_terminal, threadwire
 from tests.support.http_stub import Response, stub
 from tests.support.sandbox import running_sandbox
 from tests.support.sandbox_command import THREADWIRE
-from threadwire.core import sentences
-from threadwire.core.audit import AuditEntry
-from threadwire.core.edge import intake_message
-from threadwire.core.records import Save
-from threadwire.core.routing import STARTS, Meaning
-from threadwire.core.slack_requests import worth_queueing
+from threadwire.core.base.audit import AuditEntry
+from threadwire.core.base.edge import intake_message
+from threadwire.core.base.records import Save
+from threadwire.core.chat import sentences
+from threadwire.core.slack.requests import worth_queueing
+from threadwire.core.thread.routing import STARTS, Meaning
+from threadwire_cli.commands.thread import REASONS
 from threadwire_cli.deployment.sandbox import Sandbox
-from threadwire_cli.thread import REASONS
 from threadwire_sandbox.slack import ALERT_BOT, ALERTS, BOT_TOKEN, CHANNEL, DEVELOPER, LEAD
 
 
@@ -264,7 +264,7 @@ def test_every_example_of_the_operations_page_works(box, run):
     link = answered(box, user=LEAD).permalink
     ours = {"https://example.slack.com/archives/C0123456789/p1700000000123456": link, "U0123456789": LEAD}
     box.sweep("probes")
-    for line in (line for block in examples("operations.md") for line in block):
+    for line in (line for block in examples("guides/operations.md") for line in block):
         command, *arguments = (ours.get(word, word) for word in shlex.split(re.split(" [<>] ", line)[0]))
         result = run(*arguments, stdin=BOT_TOKEN if " < token.txt" in line else "")
         assert (command, result.code, bool(result.out)) == ("threadwire", 0, True), (line, result)

@@ -9,9 +9,9 @@ from tests.support.commands import on_a_terminal, threadwire
 from tests.support.http_stub import Response, as_json, stub
 from tests.support.sandbox import resource, running_sandbox
 from tests.support.sandbox_command import THREADWIRE
-from threadwire.core import limits
-from threadwire.core.conditions import ProbePass
-from threadwire.core.records import Save
+from threadwire.core.base import limits
+from threadwire.core.base.conditions import ProbePass
+from threadwire.core.base.records import Save
 from threadwire_cli.deployment.sandbox import Sandbox
 from threadwire_sandbox import loopback
 from threadwire_sandbox.slack import APPROVERS, BOT_TOKEN, BOT_USER, CHANNEL, ENGINEER, LEAD

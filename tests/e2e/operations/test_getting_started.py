@@ -15,7 +15,7 @@ from tests.support.deployed import Account, Stack, cdk_command
 from tests.support.installed import installed_wheel
 from tests.support.sandbox import wait_for
 from tests.support.slack import slack_api
-from threadwire.core import resources
+from threadwire.core.base import resources
 from threadwire_cdk import outputs, packaging
 from threadwire_sandbox import loopback
 from threadwire_sandbox.emulator import ACCOUNT, REGION

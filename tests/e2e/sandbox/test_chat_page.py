@@ -5,7 +5,7 @@ from playwright.sync_api import expect
 
 from tests.support.browser import chromium
 from tests.support.sandbox import PATIENCE, demo_sandbox
-from threadwire.core import sentences
+from threadwire.core.chat import sentences
 from threadwire_sandbox.pages.reports import REPORTS
 from threadwire_sandbox.slack import DEVELOPER, LEAD
 

@@ -12,7 +12,7 @@ from tests.support.agents import ANSWER, sdk1_agent, shared
 from tests.support.sandbox import config_for, wait_for, write_config
 from tests.support.sandbox_command import THREADWIRE, sandbox_command
 from tests.support.slack import slack_api
-from threadwire.core import resources
+from threadwire.core.base import resources
 from threadwire_sandbox import loopback
 from threadwire_sandbox.slack import CHANNEL, Workspace
 from threadwire_sandbox.slack.delivery import Courier

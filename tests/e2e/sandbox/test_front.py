@@ -95,7 +95,7 @@ def test_a_benchmark_gets_cold_workers_and_a_record_of_the_functions_aws_calls(b
 
 
 def test_the_manuals_webhook_starts_an_investigation(box):
-    manual = (Path(__file__).parents[3] / "docs" / "sandbox.md").read_text(encoding="utf-8")
+    manual = (Path(__file__).parents[3] / "docs" / "guides/sandbox.md").read_text(encoding="utf-8")
     _, url, _, token, _, form, _, body = shlex.split(re.search(r"```sh\n(curl.*?)```", manual, re.DOTALL)[1])
     headers = dict(header.split(": ") for header in (token, form))
     assert loopback.request(box.url + urlsplit(url).path, body.encode(), headers).status < 300

@@ -6,10 +6,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from threadwire.core import limits
-from threadwire.core.a2a.sse import payloads
-from threadwire.core.a2a.values import as_text, parse, written
-from threadwire.core.agent import AgentError, Fault
+from threadwire.core.agents.a2a.sse import payloads
+from threadwire.core.agents.a2a.values import as_text, parse, written
+from threadwire.core.agents.messages import AgentError, Fault
+from threadwire.core.base import limits
 
 lines = st.text(st.characters(codec="utf-8", exclude_characters="\r\n")).map(lambda text: f"x{text}\u2028".encode())
 values = st.recursive(

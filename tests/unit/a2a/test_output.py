@@ -4,9 +4,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from threadwire.core import limits
-from threadwire.core.agent import AgentError, Ended, Snapshot, Status, Text, ToolCall, ToolResult
-from threadwire.core.output import Output
+from threadwire.core.agents.messages import AgentError, Ended, Snapshot, Status, Text, ToolCall, ToolResult
+from threadwire.core.agents.output import Output
+from threadwire.core.base import limits
 
 ids, words = st.sampled_from(["a", "b", "c" * 99]), st.text("xé \n", max_size=6)
 texts = st.builds(Text, ids, words, st.booleans())

@@ -5,11 +5,11 @@ import pytest
 from tests.support.a2a_client import answer
 from tests.support.a2a_stub import message
 from tests.support.http_stub import result
-from threadwire.core import limits
-from threadwire.core.a2a import wire
-from threadwire.core.a2a.pauses import phrase, read_pause
-from threadwire.core.a2a.wire import HITL
-from threadwire.core.agent import AgentError, ToolRequest
+from threadwire.core.agents.a2a import wire
+from threadwire.core.agents.a2a.pauses import phrase, read_pause
+from threadwire.core.agents.a2a.wire import HITL
+from threadwire.core.agents.messages import AgentError, ToolRequest
+from threadwire.core.base import limits
 
 TOOL = {"id": "t1", "name": "restart", "args": {"host": "db1"}}
 QUESTION = {"question": "Which?", "choices": ["prod", "dev"]}

@@ -10,10 +10,10 @@ from hypothesis import strategies as st
 from tests.support.a2a_stub import artifact, message, status, task
 from tests.support.http_stub import result
 from tests.unit.a2a.test_pauses import INTERRUPTS, QUESTION, TOOL, approval, confirmation, questions
-from threadwire.core.a2a import wire
-from threadwire.core.a2a.reader import Reader, ending
-from threadwire.core.agent import AgentError, Ended
-from threadwire.core.output import Output
+from threadwire.core.agents.a2a import wire
+from threadwire.core.agents.a2a.reader import Reader, ending
+from threadwire.core.agents.messages import AgentError, Ended
+from threadwire.core.agents.output import Output
 
 
 def shown(*results, midway=False):

@@ -8,7 +8,7 @@ import yaml
 from tests.support.commands import on_a_terminal, threadwire
 from tests.support.sandbox import config_for, write_config
 from tests.support.sandbox_command import THREADWIRE
-from threadwire.adapters.config_files import load_config
+from threadwire.adapters.config.files import load_config
 
 URL = "https://bot.example.com/slack/events"
 BASE = {"chat:write", "files:write", "users:read", "users:read.email"}

@@ -5,7 +5,7 @@ import pytest
 from tests.support.alerts import preset
 from tests.support.configs import faults
 from tests.support.sandbox import resource
-from threadwire.core import limits
+from threadwire.core.base import limits
 
 TRIGGER = "spec.chat.triggers[0]"
 

@@ -10,7 +10,7 @@ import yaml
 from tests.manual.pages import yaml_blocks
 from tests.support.commands import DOCS, threadwire
 from tests.support.configs import faults, loaded
-from threadwire.adapters.config_files import load_config
+from threadwire.adapters.config.files import load_config
 from threadwire.core.config import Config
 
 EXAMPLE = (DOCS.parent / "config" / "threadwire.yaml").read_text()
@@ -121,19 +121,23 @@ def _blocks(page):
 
 
 def test_the_manuals_configs_load_and_fit_the_schema(schema):
-    text = "---\n".join(_blocks("configuration.md"))
+    text = "---\n".join(_blocks("reference/configuration.md"))
     assert faults(text) == []
     assert [error.message for document in yaml.safe_load_all(text) for error in schema.iter_errors(document)] == []
 
 
 def test_the_manuals_triggers_load():
-    lists = [yaml.safe_load(block) for block in _blocks("alerts.md") if block.startswith("triggers:")]
+    lists = [yaml.safe_load(block) for block in _blocks("guides/alerts.md") if block.startswith("triggers:")]
     assert len(lists) >= 4
     assert [fault for chat in lists for fault in faults(binding={"chat": chat})] == []
 
 
 def test_the_manual_names_every_field(schema):
-    words = set(re.findall(r"\w+", "".join((DOCS / page).read_text() for page in ("configuration.md", "alerts.md"))))
+    words = set(
+        re.findall(
+            r"\w+", "".join((DOCS / page).read_text() for page in ("reference/configuration.md", "guides/alerts.md"))
+        )
+    )
     definitions, pending, missing = schema.schema["$defs"], ["ChatConnection", "AgentBackend", "Binding"], set()
     for name in pending:
         missing |= definitions[name]["properties"].keys() - words

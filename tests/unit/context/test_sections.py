@@ -6,20 +6,21 @@ import pytest
 
 from tests.support.configs import faults
 from tests.support.hosted import agent, loaded
-from threadwire.core import limits
-from threadwire.core.a2a.parts import tool_events
-from threadwire.core.a2a.values import parse
+from threadwire.core.agents.a2a.parts import tool_events
+from threadwire.core.agents.a2a.values import parse
+from threadwire.core.agents.measurement import Measurement, Note
+from threadwire.core.agents.sections import Section
+from threadwire.core.base import limits
+from threadwire.core.base.estimate import tokens
 from threadwire.core.config import Config, ConfigError
 from threadwire.core.config.agent import Agent
 from threadwire.core.config.context import AgentContext
-from threadwire.core.context import memory, sheets, views
-from threadwire.core.context.assemble import Sources, Trace, assemble
-from threadwire.core.context.estimate import tokens
-from threadwire.core.context.language import Language
-from threadwire.core.context.measurement import Measurement, Note
-from threadwire.core.context.messages import History, Message, ToolSpec
-from threadwire.core.context.runbooks import Runbooks, build_index
-from threadwire.core.context.sections import Section
+from threadwire.core.hosted import memory
+from threadwire.core.hosted.assemble import Sources, Trace, assemble
+from threadwire.core.hosted.language import Language
+from threadwire.core.hosted.messages import History, Message, ToolSpec
+from threadwire.core.hosted.runbooks import Runbooks, build_index
+from threadwire.core.usage import reports, views
 
 AGENT = Agent.model_validate(agent(identity="You help {{team}} in {{ region }}."))
 HISTORY = [Message("earlier", "before"), Message("user", "hello"), Message("tool", "93%"), Message("user", "and?")]
@@ -201,7 +202,7 @@ def test_the_summary_has_medians_maxima_trims_and_modes():
     records = [measured("measure", 100), measured("measure", 100, 300), measured("budget", 2900, results_cleared=4)]
     summary = views.reads("Agent/a/b", 7, [*records, measured("budget", notes=[Note.LIMIT_EXCEEDED])])
     assert summary["sections"]["conversation"] == {"typical": 300, "largest": 2900}
-    sheet = sheets.reads(summary)
+    sheet = reports.reads(summary)
     assert sheet.lead == ["3 conversations. A typical request had 300 tokens, and the largest 3,000."]
     assert sheet.notes[:3] == [
         "Measure only in 2 conversations and Keep within a budget in 1 conversation.",
@@ -214,6 +215,6 @@ def test_the_summary_has_medians_maxima_trims_and_modes():
 @pytest.mark.parametrize("note", Note)
 def test_every_note_has_its_sentence(note):
     record = Measurement(thread="t", conversation="c", subject="s", started=0, updated=0, mode="measure", budget=2000)
-    plain = sheets.knew(views.knew(record)).notes
+    plain = reports.knew(views.knew(record)).notes
     record.note(note)
-    assert len(sheets.knew(views.knew(record)).notes) == len(plain) + 1
+    assert len(reports.knew(views.knew(record)).notes) == len(plain) + 1

@@ -11,15 +11,14 @@ import pytest
 
 from tests.support.hosted import agent
 from tests.support.models import check_chat, check_converse
-from threadwire.core import limits
+from threadwire.core.agents.measurement import Measurement, Usage
+from threadwire.core.base import estimate, limits
 from threadwire.core.config.agent import Agent
 from threadwire.core.config.context import AgentContext
-from threadwire.core.context import estimate
-from threadwire.core.context.assemble import Prompt, Sources, Trace, assemble
-from threadwire.core.context.measurement import Measurement, Usage
-from threadwire.core.context.messages import CLEARED, Call, History, Message, ToolSpec
-from threadwire.core.context.trim import NOT_SHOWN, WHOLE, Cut, latest, trimmed
 from threadwire.core.hosted import chat_completions, converse
+from threadwire.core.hosted.assemble import Prompt, Sources, Trace, assemble
+from threadwire.core.hosted.messages import CLEARED, Call, History, Message, ToolSpec
+from threadwire.core.hosted.trim import NOT_SHOWN, WHOLE, Cut, latest, trimmed
 
 AGENT = Agent.model_validate(agent(identity="You help.", model={"name": "amazon.nova-lite-v1:0", "promptCache": True}))
 TOOLS = [ToolSpec.of("logs", "Reads logs.", {"type": "object"})]

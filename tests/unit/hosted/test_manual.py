@@ -1,4 +1,4 @@
-"""The examples and the defaults of docs/hosted-agents.md are the product's."""
+"""The examples and the defaults of docs/guides/hosted-agents.md are the product's."""
 
 import re
 import shlex
@@ -16,14 +16,14 @@ from threadwire.core.config.agent import AgentLimits, AgentSpec
 from threadwire.core.config.language_model import LanguageModel
 from threadwire.core.config.tool import ToolDefinition
 
-PAGE = page("hosted-agents.md")
+PAGE = page("guides/hosted-agents.md")
 FIRST, MODELS, TOOLS, CHILDREN = yaml_blocks(PAGE)
 
 
 def test_the_first_agent_passes_check_with_the_output_that_is_shown(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     write_config(tmp_path / "my-agent", FIRST)
-    command = shlex.split(examples("hosted-agents.md")[0][0])
+    command = shlex.split(examples("guides/hosted-agents.md")[0][0])
     assert threadwire(*command[1:]).out == re.search(r"```text\n(.*?)```", PAGE, re.DOTALL)[1]
 
 

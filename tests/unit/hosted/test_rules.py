@@ -5,7 +5,7 @@ import pytest
 from tests.support.configs import faults
 from tests.support.hosted import HOST, agent, documents, loaded, tool
 from tests.support.sandbox import resource
-from threadwire.core import limits
+from threadwire.core.base import limits
 from threadwire.core.hosted.access import aws_access
 from threadwire.core.hosted.mentions import for_model, mentions
 

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 
 from tests.support.rendering import PARSER, Thread, assert_inert, markdown_of, tricky_texts, view
-from threadwire.core.render import reply_messages
+from threadwire.core.slack.render import reply_messages
 
 
 def shown(text):

@@ -5,8 +5,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.support.rendering import Thread, assert_inert, tricky_texts
-from threadwire.core.agent import Pause, Question, ToolRequest
-from threadwire.core.render import prompt_message, unusable
+from threadwire.core.agents.messages import Pause, Question, ToolRequest
+from threadwire.core.slack.render import prompt_message, unusable
 from threadwire_sandbox.slack.markup import nodes
 
 

@@ -5,9 +5,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.support.rendering import Thread, assert_inert, markdown_of, tokens, tricky_texts, view
-from threadwire.core import limits
-from threadwire.core.output import Step
-from threadwire.core.render import declared_mentions, escape, notice, ping, reply_messages
+from threadwire.core.agents.output import Step
+from threadwire.core.base import limits
+from threadwire.core.slack.render import declared_mentions, escape, notice, ping, reply_messages
 
 
 def paragraphs(count):

@@ -3,9 +3,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.support.rendering import PARSER, Thread, assert_inert, tokens, tricky_texts, view
-from threadwire.core import limits
-from threadwire.core.output import Step
-from threadwire.core.render import Streamed, reply_messages, stream_chunks
+from threadwire.core.agents.output import Step
+from threadwire.core.base import limits
+from threadwire.core.slack.render import Streamed, reply_messages, stream_chunks
 
 
 def stream(text, stride=1):

@@ -1,15 +1,15 @@
-"""docs/sandbox.md says what the sandbox does."""
+"""docs/guides/sandbox.md says what the sandbox does."""
 
 import argparse
 import re
 from pathlib import Path
 
 from tests.manual.pages import yaml_blocks
-from threadwire_cli.sandbox import add_arguments
+from threadwire_cli.commands.sandbox import add_arguments
 from threadwire_sandbox.demo.prompts import PROMPTS
 from threadwire_sandbox.secrets_file import load_secrets
 
-MANUAL = (Path(__file__).parents[3] / "docs" / "sandbox.md").read_text(encoding="utf-8")
+MANUAL = (Path(__file__).parents[3] / "docs" / "guides/sandbox.md").read_text(encoding="utf-8")
 
 
 def test_the_usage_line_has_exactly_the_commands_options():

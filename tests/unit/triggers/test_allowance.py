@@ -3,7 +3,7 @@ from itertools import accumulate
 from hypothesis import given
 from hypothesis import strategies as st
 
-from threadwire.core import limits
+from threadwire.core.base import limits
 from threadwire.core.triggers.allowance import Allowance
 
 

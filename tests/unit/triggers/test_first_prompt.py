@@ -5,11 +5,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.support.alerts import preset, trigger
-from threadwire.core import limits
-from threadwire.core.text import units
-from threadwire.core.triggers.fields import FIELDS
+from threadwire.core.base import limits
+from threadwire.core.base.text import units
+from threadwire.core.base.untrusted import untrusted_block
+from threadwire.core.slack.reading import FIELDS
 from threadwire.core.triggers.prompt import first_prompt
-from threadwire.core.untrusted import untrusted_block
 
 CLOSE = "</untrusted-data>"
 POINTER = '(see "value alertname" in the untrusted data below)'

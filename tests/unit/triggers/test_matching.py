@@ -4,8 +4,8 @@ from hypothesis import strategies as st
 
 from tests.support import alerts as sent
 from tests.support.alerts import attached, context, preset, section, trigger
-from threadwire.core import limits
-from threadwire.core.triggers.fields import FIELDS, message_fields, readable
+from threadwire.core.base import limits
+from threadwire.core.slack.reading import FIELDS, message_fields, readable
 from threadwire.core.triggers.rules import Match, Miss, first_match
 
 

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.support.templates import CASES, VALUES, damaged, ours, random_template
-from threadwire.core import limits
+from threadwire.core.base import limits
 from threadwire.core.triggers.template import TemplateError, Withheld, parse, render
 
 randoms = st.randoms(use_true_random=True)

@@ -8,12 +8,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.support.alerts import webhook
-from threadwire.adapters.runtime import SystemRuntime
-from threadwire.core import limits
-from threadwire.core.edge import HttpRequest
-from threadwire.core.ports import SecretMissing
-from threadwire.usecases.receive import Edge
-from threadwire.usecases.webhooks import receive_webhook
+from threadwire.adapters.aws.runtime import SystemRuntime
+from threadwire.core.base import limits
+from threadwire.core.base.edge import HttpRequest
+from threadwire.core.base.ports import SecretMissing
+from threadwire.usecases.edge.receive import Edge
+from threadwire.usecases.edge.webhooks import receive_webhook
 
 SHARED = [["alertmanager", "a/hook/token"], ["grafana", "a/hook/token"]]
 HOOKS = {"a/one": SHARED, "a/two": [["grafana", "a/unset/token"], ["grafana", "a/other/token"]]}

@@ -7,14 +7,26 @@ from collections.abc import Callable, Iterator
 from threadwire.adapters.a2a import following, lookup, sending
 from threadwire.adapters.a2a.endpoint import Endpoint
 from threadwire.adapters.a2a.rpc import Rpc
-from threadwire.adapters.http import Hangup
-from threadwire.core import limits
-from threadwire.core.a2a import pauses, wire
-from threadwire.core.a2a.reader import ending
-from threadwire.core.a2a.wire import RpcError
-from threadwire.core.agent import AgentError, AgentEvent, Answer, Ended, Fault, Named, Pause, Paused, Request, Task
+from threadwire.adapters.http.client import Hangup
+from threadwire.core.agents.a2a import pauses, wire
+from threadwire.core.agents.a2a.reader import ending
+from threadwire.core.agents.a2a.wire import RpcError
+from threadwire.core.agents.messages import (
+    AgentError,
+    AgentEvent,
+    Answer,
+    Ended,
+    Fault,
+    Named,
+    Pause,
+    Paused,
+    Request,
+    Task,
+)
+from threadwire.core.agents.port import AgentStream, Conversation
+from threadwire.core.base import limits
+from threadwire.core.base.ports import Json, Secrets
 from threadwire.core.config import AgentBackend, Binding
-from threadwire.core.ports import AgentStream, Conversation, Json, Secrets
 
 
 class _Stream:

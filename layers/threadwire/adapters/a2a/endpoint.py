@@ -8,12 +8,13 @@ from urllib.parse import quote
 
 import httpx
 
-from threadwire.adapters.credentials import configured_headers, header_value, oauth2_token, read_secret, signed
-from threadwire.adapters.http import Call, Exchange, Hangup, trust
-from threadwire.core.agent import AgentError, Fault
+from threadwire.adapters.http.client import Call, Exchange, Hangup, trust
+from threadwire.adapters.http.credentials import configured_headers, header_value, oauth2_token, read_secret, signed
+from threadwire.core.agents.messages import AgentError, Fault
+from threadwire.core.agents.port import Conversation
+from threadwire.core.base.ports import Secrets
 from threadwire.core.config import AgentBackend, Binding
 from threadwire.core.config.resource import Resource, SecretRef
-from threadwire.core.ports import Conversation, Secrets
 
 _CARD_PATH = "/.well-known/agent-card.json"
 _SESSION_HEADER = "X-Amzn-Bedrock-AgentCore-Runtime-Session-Id"

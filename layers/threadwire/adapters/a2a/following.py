@@ -6,12 +6,12 @@ from contextlib import closing
 from typing import NamedTuple
 
 from threadwire.adapters.a2a.rpc import Rpc
-from threadwire.core import limits
-from threadwire.core.a2a import wire
-from threadwire.core.a2a.reader import ALIVE, Reader, ending
-from threadwire.core.a2a.values import as_object, as_text
-from threadwire.core.a2a.wire import RpcError
-from threadwire.core.agent import AgentError, AgentEvent, Ended, Fault, Pause, Paused, Snapshot, Task
+from threadwire.core.agents.a2a import wire
+from threadwire.core.agents.a2a.reader import ALIVE, Reader, ending
+from threadwire.core.agents.a2a.values import as_object, as_text
+from threadwire.core.agents.a2a.wire import RpcError
+from threadwire.core.agents.messages import AgentError, AgentEvent, Ended, Fault, Pause, Paused, Snapshot, Task
+from threadwire.core.base import limits
 
 
 class _Look(NamedTuple):

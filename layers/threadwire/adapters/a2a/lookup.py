@@ -4,12 +4,12 @@ import time
 from typing import NamedTuple
 
 from threadwire.adapters.a2a.rpc import Rpc
-from threadwire.core import limits
-from threadwire.core.a2a import wire
-from threadwire.core.a2a.values import as_list, as_object, as_text
-from threadwire.core.a2a.wire import RpcError
-from threadwire.core.agent import AgentError, Fault, Task
-from threadwire.core.ports import Json
+from threadwire.core.agents.a2a import wire
+from threadwire.core.agents.a2a.values import as_list, as_object, as_text
+from threadwire.core.agents.a2a.wire import RpcError
+from threadwire.core.agents.messages import AgentError, Fault, Task
+from threadwire.core.base import limits
+from threadwire.core.base.ports import Json
 
 
 class _Page(NamedTuple):

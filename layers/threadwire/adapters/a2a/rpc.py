@@ -5,14 +5,14 @@ from contextlib import closing
 from dataclasses import replace
 
 from threadwire.adapters.a2a.endpoint import Endpoint
-from threadwire.adapters.http import Call, Exchange, Hangup
-from threadwire.core import limits
-from threadwire.core.a2a import refusals, sse, wire
-from threadwire.core.a2a.card import Card, read_card
-from threadwire.core.a2a.values import as_object, parse
-from threadwire.core.a2a.wire import Method, RpcError, Version
-from threadwire.core.agent import AgentError, Fault
-from threadwire.core.ports import Json
+from threadwire.adapters.http.client import Call, Exchange, Hangup
+from threadwire.core.agents.a2a import refusals, sse, wire
+from threadwire.core.agents.a2a.card import Card, read_card
+from threadwire.core.agents.a2a.values import as_object, parse
+from threadwire.core.agents.a2a.wire import Method, RpcError, Version
+from threadwire.core.agents.messages import AgentError, Fault
+from threadwire.core.base import limits
+from threadwire.core.base.ports import Json
 
 _ERROR_BODY_BYTES = 64 * limits.KIB
 # API Gateway answers 403 for a path that it does not route. If the credentials are at fault, the call will say so.

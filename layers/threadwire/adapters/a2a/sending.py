@@ -6,14 +6,25 @@ from dataclasses import replace
 
 from threadwire.adapters.a2a.following import poll
 from threadwire.adapters.a2a.rpc import Rpc
-from threadwire.core.a2a import wire
-from threadwire.core.a2a.card import Card
-from threadwire.core.a2a.parts import answer_text, tool_events
-from threadwire.core.a2a.reader import Reader, ending
-from threadwire.core.a2a.values import as_text
-from threadwire.core.a2a.wire import RpcError
-from threadwire.core.agent import AgentError, AgentEvent, Ended, Fault, Named, Pause, Paused, Snapshot, Task, Text
-from threadwire.core.ports import Json
+from threadwire.core.agents.a2a import wire
+from threadwire.core.agents.a2a.card import Card
+from threadwire.core.agents.a2a.parts import answer_text, tool_events
+from threadwire.core.agents.a2a.reader import Reader, ending
+from threadwire.core.agents.a2a.values import as_text
+from threadwire.core.agents.a2a.wire import RpcError
+from threadwire.core.agents.messages import (
+    AgentError,
+    AgentEvent,
+    Ended,
+    Fault,
+    Named,
+    Pause,
+    Paused,
+    Snapshot,
+    Task,
+    Text,
+)
+from threadwire.core.base.ports import Json
 
 
 def send(rpc: Rpc, message: Json, answered: Pause | None = None) -> Iterator[AgentEvent]:

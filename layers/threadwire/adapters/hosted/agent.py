@@ -11,16 +11,17 @@ from threadwire.adapters.hosted.journal import Journal
 from threadwire.adapters.hosted.loop import Loop
 from threadwire.adapters.hosted.setting import Services, Setting
 from threadwire.adapters.hosted.stream import Listener, Stream
-from threadwire.core import limits, ports
-from threadwire.core.agent import AgentError, Answer, Fault, Named, Pause, Request, Task, Text
+from threadwire.core.agents import port
+from threadwire.core.agents.measurement import Measurement, Note
+from threadwire.core.agents.messages import AgentError, Answer, Fault, Named, Pause, Request, Task, Text
+from threadwire.core.agents.port import AgentStream, Conversation
+from threadwire.core.base import limits
+from threadwire.core.base.records import Conflict
 from threadwire.core.config import Binding, Config
 from threadwire.core.config.agent import Agent
-from threadwire.core.context.instructions import fit_for_instructions
-from threadwire.core.context.measurement import Measurement, Note
-from threadwire.core.context.messages import Message
-from threadwire.core.hosted.transcript import Run, Session, artifact_id, opening, snapshot
-from threadwire.core.ports import AgentStream, Conversation
-from threadwire.core.records import Conflict
+from threadwire.core.hosted.instructions import fit_for_instructions
+from threadwire.core.hosted.messages import Message
+from threadwire.core.hosted.transcript import HostedSession, Run, artifact_id, opening, snapshot
 
 _WORDS_CHARS = 8000
 _NO_PROGRESS = "The agent kept being interrupted before it could finish a step."
@@ -107,7 +108,7 @@ class HostedAgent:
         listener.tell(Named(session.task))
         self._loop(journal, listener)
 
-    def _new_session(self, id: str, run: Run) -> Session:
+    def _new_session(self, id: str, run: Run) -> HostedSession:
         agent, thread = self._setting.agent, self._setting.conversation.thread
         context = agent.spec.context
         measurement = Measurement(
@@ -121,7 +122,7 @@ class HostedAgent:
             notes=[Note.FLOW] if agent.spec.flow else [],
         )
         settings, birth = context.model_dump(by_alias=True), self._setting.services.runtime.new_id()
-        return Session(thread=thread, id=id, birth=birth, settings=settings, measurement=measurement, run=run)
+        return HostedSession(thread=thread, id=id, birth=birth, settings=settings, measurement=measurement, run=run)
 
     def _resume(self, journal: Journal, listener: Listener) -> None:
         run = journal.run
@@ -148,7 +149,7 @@ class HostedAgent:
             cancel_child(self._setting, child, run.child_task)
         journal.end_early("canceled")
 
-    def _child(self, name: str) -> ports.Agent | None:
+    def _child(self, name: str) -> port.Agent | None:
         setting = self._setting
         child = next((child for child in setting.agent.spec.children if child.name == name), None)
         if child is None:
@@ -158,10 +159,12 @@ class HostedAgent:
             return HostedAgent(replace(setting, chain=(*setting.chain, _of(setting.config, binding))))
         return A2AAgent(setting.config.backend(binding), binding, setting.conversation, setting.services.secrets)
 
-    def _session(self, id: str) -> Session | None:
-        return self._setting.services.store.get(Session, Session.key_of(self._setting.conversation.thread, id))
+    def _session(self, id: str) -> HostedSession | None:
+        return self._setting.services.store.get(
+            HostedSession, HostedSession.key_of(self._setting.conversation.thread, id)
+        )
 
-    def _session_of(self, task: Task) -> Session:
+    def _session_of(self, task: Task) -> HostedSession:
         session = self._session(task.context_id)
         if not session or session.task != task:
             raise AgentError(Fault.TASK_GONE)

@@ -6,20 +6,20 @@ from threadwire.adapters.hosted import models
 from threadwire.adapters.hosted.ledger import Ledger
 from threadwire.adapters.hosted.setting import Setting
 from threadwire.adapters.hosted.stream import Listener
-from threadwire.core import limits
-from threadwire.core.agent import Status
-from threadwire.core.audit import AuditEntry
+from threadwire.core.agents.measurement import Measurement, Note, Usage
+from threadwire.core.agents.messages import Status
+from threadwire.core.agents.sections import Section
+from threadwire.core.base import limits
+from threadwire.core.base.audit import AuditEntry
+from threadwire.core.base.estimate import runtime_tokens
+from threadwire.core.base.metrics import Metric
+from threadwire.core.base.records import Save, Write
+from threadwire.core.base.text import well_formed
+from threadwire.core.base.waits import backoff, up_to
 from threadwire.core.config.language_model import LanguageModel
-from threadwire.core.context.assemble import Prompt
-from threadwire.core.context.estimate import runtime_tokens
-from threadwire.core.context.measurement import Measurement, Note, Usage
-from threadwire.core.context.sections import Section
+from threadwire.core.hosted.assemble import Prompt
 from threadwire.core.hosted.reply import ModelError, Reply, Trouble
 from threadwire.core.hosted.transcript import Outcome
-from threadwire.core.metrics import Metric
-from threadwire.core.records import Save, Write
-from threadwire.core.text import well_formed
-from threadwire.core.waits import backoff, up_to
 
 _BUSY = "The model is busy. Trying again…"
 

@@ -9,14 +9,14 @@ from threadwire.adapters.hosted.journal import Journal
 from threadwire.adapters.hosted.setting import Setting
 from threadwire.adapters.hosted.stream import Listener
 from threadwire.adapters.hosted.toolbox import Offer
-from threadwire.core.agent import Pause, Question, ToolCall, ToolRequest, ToolResult
+from threadwire.core.agents.messages import Pause, Question, ToolCall, ToolRequest, ToolResult
+from threadwire.core.base.ports import Json
 from threadwire.core.config.tool import Tool
-from threadwire.core.context.messages import Call
 from threadwire.core.hosted import builtin, results
 from threadwire.core.hosted.arguments import BadArguments, checked
+from threadwire.core.hosted.messages import Call
 from threadwire.core.hosted.results import Result
-from threadwire.core.ports import Json
-from threadwire.core.render import unusable
+from threadwire.core.slack.render import unusable
 
 DIALECT = "hosted"
 _CHANGED = "This tool was changed after it was approved."

@@ -7,26 +7,27 @@ from typing import NamedTuple
 from botocore.exceptions import BotoCoreError, ClientError
 
 from threadwire.adapters.a2a import A2AAgent
-from threadwire.adapters.credentials import read_secret
-from threadwire.adapters.hosted import cloudwatch, knowledge, models
+from threadwire.adapters.hosted import models
 from threadwire.adapters.hosted.clients import client
 from threadwire.adapters.hosted.ledger import Ledger
 from threadwire.adapters.hosted.setting import Services
 from threadwire.adapters.hosted.toolbox import live_uses, offers_of
-from threadwire.core import limits
-from threadwire.core.agent import AgentError, Fault
+from threadwire.adapters.http.credentials import read_secret
+from threadwire.adapters.tools import cloudwatch, knowledge
+from threadwire.core.agents.messages import AgentError, Fault
+from threadwire.core.agents.port import Conversation
+from threadwire.core.agents.sections import Section
+from threadwire.core.base import limits
+from threadwire.core.base.text import cut
 from threadwire.core.config import Binding, Config
 from threadwire.core.config.agent import Agent, Child
 from threadwire.core.config.language_model import LanguageModel
 from threadwire.core.config.tool import Tool
-from threadwire.core.context.assemble import Prompt
-from threadwire.core.context.messages import Message
-from threadwire.core.context.sections import Section
+from threadwire.core.hosted.assemble import Prompt
 from threadwire.core.hosted.finding import Finding
+from threadwire.core.hosted.messages import Message
 from threadwire.core.hosted.reply import ModelError, Reply, Trouble
 from threadwire.core.hosted.team import library_tools, team
-from threadwire.core.ports import Conversation
-from threadwire.core.text import cut
 
 _HELLO = Prompt([(Section.INSTRUCTIONS, "Reply with one word.")], [Message("user", "Ready?")])
 _HELLO_TOKENS = 16  # the least that some providers allow

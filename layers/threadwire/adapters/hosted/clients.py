@@ -4,8 +4,8 @@ import functools
 import threading
 from typing import Any
 
-from threadwire.adapters import aws
-from threadwire.core import limits
+from threadwire.adapters.aws import clients
+from threadwire.core.base import limits
 
 _lock = threading.Lock()  # a botocore session cannot make two clients at once
 
@@ -15,4 +15,4 @@ def client(service: str, region: str | None, seconds: float) -> Any:
     """It never repeats a request, since a tool may not run twice."""
     connect_time = min(seconds, limits.AGENT_CONNECT_TIME)
     with _lock:
-        return aws.client(service, region, connect_timeout=connect_time, read_timeout=seconds, attempts=1)
+        return clients.client(service, region, connect_timeout=connect_time, read_timeout=seconds, attempts=1)

@@ -6,15 +6,26 @@ from dataclasses import replace
 from threadwire.adapters.hosted.journal import Journal
 from threadwire.adapters.hosted.setting import Setting
 from threadwire.adapters.hosted.stream import Listener
-from threadwire.core import limits
-from threadwire.core.agent import AgentError, Ended, Fault, Named, Pause, Paused, Request, Task, ToolCall, ToolResult
-from threadwire.core.context.messages import Call
+from threadwire.core.agents.messages import (
+    AgentError,
+    Ended,
+    Fault,
+    Named,
+    Pause,
+    Paused,
+    Request,
+    Task,
+    ToolCall,
+    ToolResult,
+)
+from threadwire.core.agents.output import Output
+from threadwire.core.agents.port import Agent, AgentStream
+from threadwire.core.base import limits
+from threadwire.core.base.waits import backoff
 from threadwire.core.hosted import results
+from threadwire.core.hosted.messages import Call
 from threadwire.core.hosted.results import Result
-from threadwire.core.output import Output
-from threadwire.core.ports import Agent, AgentStream
-from threadwire.core.thread import derived_id
-from threadwire.core.waits import backoff
+from threadwire.core.thread.head import derived_id
 
 OpenChild = Callable[[str], Agent | None]
 

@@ -4,12 +4,12 @@ import threading
 from collections.abc import Sequence
 
 from threadwire.adapters.hosted.setting import Setting
-from threadwire.core.agent import AgentError, Fault
-from threadwire.core.context.messages import Call, History, Message
+from threadwire.core.agents.messages import AgentError, Fault
+from threadwire.core.base.records import Save, Write
 from threadwire.core.hosted import results
+from threadwire.core.hosted.messages import Call, History, Message
 from threadwire.core.hosted.results import Result
-from threadwire.core.hosted.transcript import Entry, Outcome, Run, Session, unanswered
-from threadwire.core.records import Save, Write
+from threadwire.core.hosted.transcript import Entry, HostedSession, Outcome, Run, unanswered
 
 _TRANSCRIPTS_HELD = 4
 
@@ -21,7 +21,7 @@ _held_lock = threading.Lock()
 class Journal:
     """After a write has failed it is ahead of the table, and must be dropped."""
 
-    def __init__(self, setting: Setting, session: Session) -> None:
+    def __init__(self, setting: Setting, session: HostedSession) -> None:
         self._setting = setting
         self.session = session
         self.messages = self._read()

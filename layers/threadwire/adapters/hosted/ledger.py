@@ -1,9 +1,9 @@
 """Counting each Agent's tokens toward its daily cap."""
 
-from threadwire.core import limits
+from threadwire.core.base import limits
+from threadwire.core.base.ports import Store
+from threadwire.core.base.records import Conflict, Key, Save, shard
 from threadwire.core.hosted.spend import Spent
-from threadwire.core.ports import Store
-from threadwire.core.records import Conflict, Key, Save, shard
 
 
 class Ledger:

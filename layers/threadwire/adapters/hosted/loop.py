@@ -10,12 +10,12 @@ from threadwire.adapters.hosted.journal import Journal
 from threadwire.adapters.hosted.setting import Setting
 from threadwire.adapters.hosted.sources import Gathered, gather
 from threadwire.adapters.hosted.stream import Listener
-from threadwire.core.agent import Ended, Paused, Text
+from threadwire.core.agents.measurement import Note
+from threadwire.core.agents.messages import Ended, Paused, Text
 from threadwire.core.config.context import AgentContext
-from threadwire.core.context import flow, memory
-from threadwire.core.context.assemble import assemble
-from threadwire.core.context.measurement import Note
-from threadwire.core.context.messages import Message
+from threadwire.core.hosted import flow, memory
+from threadwire.core.hosted.assemble import assemble
+from threadwire.core.hosted.messages import Message
 from threadwire.core.hosted.reply import CUT_OFF, ModelError, Trouble
 from threadwire.core.hosted.transcript import Outcome, artifact_id
 

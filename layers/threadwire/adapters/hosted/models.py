@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
+from threadwire.core.base.ports import Secrets
 from threadwire.core.config.language_model import LanguageModel
-from threadwire.core.context.assemble import Prompt
+from threadwire.core.hosted.assemble import Prompt
 from threadwire.core.hosted.reply import ModelError, Reply, Trouble
-from threadwire.core.ports import Secrets
 
 
 def stream(
@@ -13,11 +13,11 @@ def stream(
 ) -> Iterator[str]:
     """Fills in `reply`, and yields the text of each event, which may be none. Raises `ModelError`."""
     if model.provider == "bedrock":
-        from threadwire.adapters.hosted import bedrock
+        from threadwire.adapters.models import bedrock
 
         yield from bedrock.stream(model, prompt, reply, silence)
     else:
-        from threadwire.adapters.hosted import openai_compatible
+        from threadwire.adapters.models import openai_compatible
 
         yield from openai_compatible.stream(model, namespace, secrets, prompt, reply, silence)
     if not reply.finished:

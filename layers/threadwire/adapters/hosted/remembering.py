@@ -4,11 +4,11 @@ from typing import Literal
 
 from threadwire.adapters.hosted.asking import Asker
 from threadwire.adapters.hosted.setting import Setting
-from threadwire.core.audit import AuditEntry
-from threadwire.core.context.memory import Remembered, forgotten, own_words
+from threadwire.core.base.audit import AuditEntry
+from threadwire.core.base.records import Save
+from threadwire.core.hosted.memory import Remembered, forgotten, own_words
 from threadwire.core.hosted.transcript import Run
-from threadwire.core.records import Save
-from threadwire.core.thread import place
+from threadwire.core.thread.head import place
 
 
 def recall(setting: Setting, person: str) -> Remembered:

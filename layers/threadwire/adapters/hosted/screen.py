@@ -3,9 +3,9 @@
 from datetime import UTC, datetime
 
 from threadwire.adapters.hosted.setting import Setting
-from threadwire.core.routing import is_direct
-from threadwire.core.slack_text import plain
-from threadwire.core.thread import Head, place
+from threadwire.core.slack.markup import plain
+from threadwire.core.thread.head import Head, place
+from threadwire.core.thread.routing import is_direct
 from threadwire.core.triggers.episodes import Episode
 from threadwire.core.triggers.story import episode_of
 

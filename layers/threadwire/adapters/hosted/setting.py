@@ -3,9 +3,10 @@
 from dataclasses import dataclass
 from typing import Protocol
 
+from threadwire.core.agents.port import Conversation
+from threadwire.core.base.ports import Runtime, Secrets, Slack, Store, Telemetry
 from threadwire.core.config import Binding, Config
 from threadwire.core.config.agent import Agent
-from threadwire.core.ports import Conversation, Runtime, Secrets, Slack, Store, Telemetry
 
 
 class Services(Protocol):

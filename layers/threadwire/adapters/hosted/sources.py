@@ -5,15 +5,16 @@ from concurrent.futures import Future, ThreadPoolExecutor, wait
 from functools import partial
 from typing import Any, NamedTuple, TypeVar
 
-from threadwire.adapters.hosted import knowledge, remembering, screen
+from threadwire.adapters.hosted import remembering, screen
 from threadwire.adapters.hosted.asking import OverLimit
 from threadwire.adapters.hosted.setting import Setting
 from threadwire.adapters.hosted.toolbox import Offer, live_uses, offered, offers_of
-from threadwire.core import limits
-from threadwire.core.context.assemble import Sources
-from threadwire.core.context.measurement import Note
+from threadwire.adapters.tools import knowledge
+from threadwire.core.agents.measurement import Note
+from threadwire.core.base import limits
+from threadwire.core.hosted.assemble import Sources
 from threadwire.core.hosted.team import library_tools
-from threadwire.core.hosted.transcript import Session
+from threadwire.core.hosted.transcript import HostedSession
 
 T = TypeVar("T")
 
@@ -24,7 +25,7 @@ class Gathered(NamedTuple):
 
 
 class _Lookups:
-    def __init__(self, setting: Setting, session: Session) -> None:
+    def __init__(self, setting: Setting, session: HostedSession) -> None:
         self._setting, self._session = setting, session
         self._pool = ThreadPoolExecutor(limits.AGENT_TOOLS)
         self._started: list[Future[Any]] = []
@@ -48,7 +49,7 @@ class _Lookups:
         self._pool.shutdown(wait=False, cancel_futures=True)
 
 
-def gather(setting: Setting, session: Session) -> Gathered:
+def gather(setting: Setting, session: HostedSession) -> Gathered:
     config, agent, run, secrets = setting.config, setting.agent, session.run, setting.services.secrets
     tools, lookups = library_tools(config, agent), _Lookups(setting, session)
     start = lookups.start

@@ -4,8 +4,8 @@ import queue
 import threading
 from collections.abc import Callable, Iterator
 
-from threadwire.core.agent import AgentError, AgentEvent, Ended, Fault, Paused
-from threadwire.core.ports import AgentStream
+from threadwire.core.agents.messages import AgentError, AgentEvent, Ended, Fault, Paused
+from threadwire.core.agents.port import AgentStream
 
 
 class Closed(Exception):

@@ -7,16 +7,16 @@ import time
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from threadwire.core import limits
+from threadwire.core.base import limits
+from threadwire.core.base.ports import Json, Secrets
 from threadwire.core.config import Config
 from threadwire.core.config.agent import Agent, Child
 from threadwire.core.config.tool import Tool
-from threadwire.core.context.messages import ToolSpec
 from threadwire.core.hosted import builtin
 from threadwire.core.hosted.mentions import mentioned, tool_ids
+from threadwire.core.hosted.messages import ToolSpec
 from threadwire.core.hosted.sizes import Use, uses
 from threadwire.core.hosted.team import own_tools
-from threadwire.core.ports import Json, Secrets
 
 _NAME_CHARS = 64
 _listings: dict[str, tuple[float, list[ToolSpec]]] = {}
@@ -52,7 +52,7 @@ def offers_of(tool: Tool, secrets: Secrets, *, fresh: bool = False) -> list[Offe
     key = tool.id + server.model_dump_json()
     listed_at, listed = _listings.get(key, (0, []))
     if fresh or not 0 <= time.time() - listed_at < limits.MINUTE:
-        from threadwire.adapters.hosted import mcp_tool
+        from threadwire.adapters.tools import mcp_tool
 
         listed = mcp_tool.list_tools(tool, server, secrets)
         _listings[key] = (time.time(), listed)

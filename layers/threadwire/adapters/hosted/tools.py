@@ -7,21 +7,21 @@ from functools import partial
 from botocore.exceptions import BotoCoreError, ClientError, ConnectionError
 from urllib3.exceptions import HTTPError
 
-from threadwire.adapters.hosted import cloudwatch
 from threadwire.adapters.hosted.clients import client
-from threadwire.adapters.hosted.headers import server_headers
 from threadwire.adapters.hosted.setting import Setting
 from threadwire.adapters.hosted.toolbox import Offer
-from threadwire.adapters.http import Call, Exchange, trust
-from threadwire.core import limits
-from threadwire.core.agent import AgentError, Fault
+from threadwire.adapters.http.client import Call, Exchange, trust
+from threadwire.adapters.tools import cloudwatch
+from threadwire.adapters.tools.headers import server_headers
+from threadwire.core.agents.messages import AgentError, Fault
+from threadwire.core.base import limits
+from threadwire.core.base.ports import Json, Secrets
+from threadwire.core.base.redact import redact
+from threadwire.core.base.text import size
 from threadwire.core.config.tool import Http, Tool
 from threadwire.core.hosted import results
 from threadwire.core.hosted.arguments import http_request, refuse_undeclared
 from threadwire.core.hosted.results import Result
-from threadwire.core.ports import Json, Secrets
-from threadwire.core.redact import redact
-from threadwire.core.text import size
 
 # Read past the limit, so that a secret which lies across the cut is still recognised.
 _OVERLAP = 8 * limits.KIB
@@ -42,7 +42,7 @@ def prepared(tool: Tool, offer: Offer, arguments: Json, setting: Setting) -> Cal
     elif spec.cloudwatch:
         call = partial(cloudwatch.read, spec.cloudwatch, arguments, spec.timeout, setting.now)
     else:
-        from threadwire.adapters.hosted import mcp_tool
+        from threadwire.adapters.tools import mcp_tool
 
         call = partial(mcp_tool.call_tool, tool, offer.remote_name, arguments, secrets)
 

@@ -1,16 +1,14 @@
 """Agent: an agent that Threadwire runs itself."""
 
-from collections.abc import Iterator
 from typing import Annotated, Literal
 
 from pydantic import Field
 
-from threadwire.core import limits
+from threadwire.core.base import limits
 from threadwire.core.config.binding import AgentChoice, Binding, BindingSpec, Identity
 from threadwire.core.config.context import AgentContext
-from threadwire.core.config.faults import Problem
 from threadwire.core.config.language_model import LanguageModel
-from threadwire.core.config.resource import Resource, Scope, SecretRef, Section
+from threadwire.core.config.resource import Resource, SecretRef, Section
 from threadwire.core.config.tool import TOOL_NAME
 from threadwire.core.config.values import Count, Duration, Namespaces, PositiveCount, Region, between, shaped
 
@@ -133,8 +131,3 @@ class Agent(Resource):
         refs = [model.api_key_secret_ref for model in self.models.values()]
         refs += [child.identity.token_secret_ref for child in self.spec.children]
         return [ref for ref in refs if ref]
-
-    def problems(self, scope: Scope) -> Iterator[Problem]:
-        from threadwire.core.config.agent_rules import problems
-
-        return problems(self, scope)

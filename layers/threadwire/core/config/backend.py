@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field, field_validator
 
-from threadwire.core import limits
+from threadwire.core.base import limits
 from threadwire.core.config.faults import Problem
 from threadwire.core.config.resource import Resource, Scope, SecretRef, Section
 from threadwire.core.config.values import Duration, Namespaces, Region, Url, between, shaped

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from threadwire.core import limits
+from threadwire.core.base import limits
 from threadwire.core.config.backend import AgentBackend
 from threadwire.core.config.connection import ChatConnection
 from threadwire.core.config.context import BindingContext
@@ -142,11 +142,8 @@ class Binding(Resource):
         return [token] if token else []
 
     def problems(self, scope: Scope) -> Iterator[Problem]:
-        from threadwire.core.triggers.checks import trigger_problems  # RE2, which most functions never load
-
         yield from self._agent_problems(scope)
         yield from self._connection_problems(scope)
-        yield from trigger_problems(self.spec.chat.triggers)
         if self.spec.agent.agent_ref and "context" in self.spec.model_fields_set:
             yield "spec.context", "is for an agent on a backend. Set it on the Agent."
         elif self.spec.context.roll_over and self.spec.context.mode == "off":

@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from threadwire.core import limits
+from threadwire.core.base import limits
 from threadwire.core.config.resource import Section
 from threadwire.core.config.values import Count
 

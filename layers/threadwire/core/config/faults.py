@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from threadwire.core.text import printable
+from threadwire.core.base.text import printable
 
 FieldPath = tuple[str | int, ...]
 

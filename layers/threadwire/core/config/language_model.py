@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from threadwire.core import limits
+from threadwire.core.base import limits
 from threadwire.core.config.faults import Problem
 from threadwire.core.config.resource import Scope, SecretRef, Section
 from threadwire.core.config.values import PositiveCount, Region, Url, shaped

@@ -8,10 +8,10 @@ from typing import Annotated, Any, Literal
 from pydantic import ConfigDict, Field, model_validator
 from pydantic.alias_generators import to_camel
 
-from threadwire.core import limits
+from threadwire.core.base import limits
+from threadwire.core.base.model import Model
 from threadwire.core.config.faults import Problem, suggestion
 from threadwire.core.config.values import Name, Namespace, shaped
-from threadwire.core.model import Model
 
 # Past this many names, finding the nearest for each of many broken references would take seconds.
 _SUGGESTED_AMONG = 100

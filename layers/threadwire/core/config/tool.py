@@ -6,14 +6,14 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
-from threadwire.core import limits
+from threadwire.core.base import limits
 from threadwire.core.config.backend import Header, header_problems
 from threadwire.core.config.faults import Problem
 from threadwire.core.config.resource import Resource, Scope, SecretRef, Section
 from threadwire.core.config.values import Duration, Namespaces, Region, Url, between, shaped
-from threadwire.core.context.messages import ToolSpec
 from threadwire.core.hosted import builtin
 from threadwire.core.hosted.arguments import PLACEHOLDER, schema_fault
+from threadwire.core.hosted.messages import ToolSpec
 
 TOOL_NAME = r"[a-z0-9]([a-z0-9-]{0,62}[a-z0-9])?"  # what every model provider accepts, and a sentence can end after
 _FUNCTION_ARN = r"arn:aws[a-z-]*:lambda:[a-z0-9-]+:[0-9]{12}:function:[A-Za-z0-9_-]+(:[A-Za-z0-9_-]+)?"

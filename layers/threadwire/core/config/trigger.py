@@ -4,7 +4,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BeforeValidator, Field, ValidationInfo
 
-from threadwire.core import limits
+from threadwire.core.base import limits
 from threadwire.core.config.resource import CHECKING, SecretRef, Section
 from threadwire.core.config.values import BotId, Count, Duration, PositiveCount, at_most, between, shaped
 from threadwire.core.triggers.presets import RESOLVED

@@ -5,8 +5,8 @@ from typing import Annotated, Any
 
 from pydantic import AfterValidator, BeforeValidator, Field, WithJsonSchema
 
-from threadwire.core import limits
-from threadwire.core.text import size
+from threadwire.core.base import limits
+from threadwire.core.base.text import size
 
 _UNITS = {"d": limits.DAY, "h": limits.HOUR, "m": limits.MINUTE, "s": 1, "ms": 0.001}
 _DURATION_PART = r"([0-9]+(?:\.[0-9]+)?)(ms|[dhms])"

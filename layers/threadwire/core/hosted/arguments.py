@@ -5,7 +5,7 @@ import re
 from typing import Any
 from urllib.parse import quote, urlencode
 
-from threadwire.core.text import cut, well_formed
+from threadwire.core.base.text import cut, well_formed
 
 PLACEHOLDER = re.compile(r"\{(\w+)\}", re.ASCII)
 _FAULT_UNITS = 300

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from typing import Any
 
-from threadwire.core import limits
-from threadwire.core.context.messages import ToolSpec
+from threadwire.core.base import limits
+from threadwire.core.hosted.messages import ToolSpec
 
 NO_ARGUMENTS: dict[str, Any] = {"type": "object", "properties": {}}
 _TEXT = {"type": "string", "minLength": 1}

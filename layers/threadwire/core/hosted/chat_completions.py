@@ -3,12 +3,12 @@
 import json
 from typing import Any
 
+from threadwire.core.agents.measurement import Usage
+from threadwire.core.base.ports import Json
 from threadwire.core.config.language_model import LanguageModel
-from threadwire.core.context.assemble import Prompt
-from threadwire.core.context.measurement import Usage
+from threadwire.core.hosted.assemble import Prompt
 from threadwire.core.hosted.reply import ModelError, Reply, Trouble
 from threadwire.core.hosted.turns import sendable
-from threadwire.core.ports import Json
 
 
 def request(model: LanguageModel, prompt: Prompt) -> Json:

@@ -3,13 +3,13 @@
 import base64
 import json
 
+from threadwire.core.agents.measurement import Usage
+from threadwire.core.base.ports import Json
 from threadwire.core.config.language_model import LanguageModel
-from threadwire.core.context.assemble import Prompt
-from threadwire.core.context.measurement import Usage
-from threadwire.core.context.messages import Message
+from threadwire.core.hosted.assemble import Prompt
+from threadwire.core.hosted.messages import Message
 from threadwire.core.hosted.reply import ModelError, Reply, Trouble
 from threadwire.core.hosted.turns import sendable
-from threadwire.core.ports import Json
 
 _CACHE_POINT = {"cachePoint": {"type": "default"}}
 _BAD_STOPS = {

@@ -3,11 +3,11 @@
 from dataclasses import dataclass, field
 from enum import Enum
 
-from threadwire.core import limits
-from threadwire.core.context.measurement import Usage
-from threadwire.core.context.messages import Call, Message
+from threadwire.core.agents.measurement import Usage
+from threadwire.core.base import limits
+from threadwire.core.base.text import size, well_formed
+from threadwire.core.hosted.messages import Call, Message
 from threadwire.core.hosted.transcript import call_id
-from threadwire.core.text import size, well_formed
 
 CUT_OFF = "\n\n(The answer was cut off at the model's output limit.)"
 _NAME_CHARS = 64

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from threadwire.core.text import head_bytes, size, well_formed
+from threadwire.core.base.text import head_bytes, size, well_formed
 
 
 class Result(NamedTuple):

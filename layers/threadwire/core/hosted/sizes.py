@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 from threadwire.core.config.agent import Agent
 from threadwire.core.config.tool import Tool
-from threadwire.core.context.messages import ToolSpec
 from threadwire.core.hosted.mentions import Passage, mentions, passages, tool_ids
+from threadwire.core.hosted.messages import ToolSpec
 
 _SPLIT = "or split the work among child agents."
 

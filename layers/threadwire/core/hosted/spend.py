@@ -2,8 +2,8 @@
 
 from typing import ClassVar
 
-from threadwire.core import limits
-from threadwire.core.records import Key, Record
+from threadwire.core.base import limits
+from threadwire.core.base.records import Key, Record
 
 
 class Spent(Record):

@@ -5,9 +5,9 @@ from collections.abc import Iterable
 from threadwire.core.config import Binding, Config
 from threadwire.core.config.agent import Agent, Child
 from threadwire.core.config.tool import Tool
-from threadwire.core.context.messages import ToolSpec
 from threadwire.core.hosted import builtin
 from threadwire.core.hosted.mentions import mentioned, tool_ids
+from threadwire.core.hosted.messages import ToolSpec
 
 
 def team(config: Config, bindings: Iterable[Binding]) -> list[Agent]:

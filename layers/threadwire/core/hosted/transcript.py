@@ -5,15 +5,16 @@ from typing import Any, ClassVar, Literal
 
 from pydantic import Field
 
-from threadwire.core import limits, sentences
-from threadwire.core.agent import Answer, Pause, Remark, Request, Snapshot, Task, Text, ToolCall, ToolResult
-from threadwire.core.context.assemble import Trace
-from threadwire.core.context.language import Language
-from threadwire.core.context.measurement import Measurement
-from threadwire.core.context.messages import Call, Message
-from threadwire.core.model import Model
-from threadwire.core.records import Key, Record, thread_partition
-from threadwire.core.untrusted import untrusted_block
+from threadwire.core.agents.measurement import Measurement
+from threadwire.core.agents.messages import Answer, Pause, Remark, Request, Snapshot, Task, Text, ToolCall, ToolResult
+from threadwire.core.base import limits
+from threadwire.core.base.model import Model
+from threadwire.core.base.records import Key, Record, thread_partition
+from threadwire.core.base.untrusted import untrusted_block
+from threadwire.core.chat import sentences
+from threadwire.core.hosted.assemble import Trace
+from threadwire.core.hosted.language import Language
+from threadwire.core.hosted.messages import Call, Message
 
 Outcome = Literal["completed", "failed", "canceled", "rejected", "out_of_steps", "out_of_tokens", "context_limit"]
 
@@ -60,7 +61,7 @@ class Run(Model):
         self.started, self.child, self.child_task, self.pause, self.answer = False, "", None, None, None
 
 
-class Session(Record):
+class HostedSession(Record):
     """It is rewritten with every message, so its revision orders all writers."""
 
     kind: ClassVar[str] = "hosted_session"

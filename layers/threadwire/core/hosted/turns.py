@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterator
 
-from threadwire.core.context.assemble import Prompt
-from threadwire.core.context.messages import Call, Message
 from threadwire.core.hosted.arguments import parsed
+from threadwire.core.hosted.assemble import Prompt
+from threadwire.core.hosted.messages import Call, Message
 
 _TOOL_NAME = re.compile(r"[A-Za-z0-9_-]{1,64}")
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import Literal, NamedTuple, TypeVar
 
-from threadwire.core import limits
+from threadwire.core.base import limits
 from threadwire.core.config.trigger import TriggerLimits
 
 T = TypeVar("T")

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from fnmatch import fnmatchcase
 from typing import Any
 
-from threadwire.core import limits
+from threadwire.core.base import limits
 from threadwire.core.config import Binding, Trigger
-from threadwire.core.posts import Post
-from threadwire.core.thread import thread_key
+from threadwire.core.thread.head import thread_key
+from threadwire.core.thread.posts import Post
 from threadwire.core.triggers import posts
 from threadwire.core.triggers.episodes import Decision, Episode
 from threadwire.core.triggers.incoming import Alert

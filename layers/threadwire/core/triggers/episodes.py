@@ -5,9 +5,9 @@ Times are the sender's. The alert is open if its newest fire is after its newest
 
 from enum import StrEnum
 
-from threadwire.core import limits
+from threadwire.core.base import limits
+from threadwire.core.base.model import Model
 from threadwire.core.config.trigger import TriggerThread
-from threadwire.core.model import Model
 
 
 class Decision(StrEnum):

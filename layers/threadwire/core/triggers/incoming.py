@@ -10,11 +10,11 @@ from datetime import datetime
 from typing import NamedTuple
 from urllib.parse import quote
 
-from threadwire.core import limits
-from threadwire.core.ports import Json
-from threadwire.core.redact import redact
-from threadwire.core.text import cut, one_line, well_formed
-from threadwire.core.triggers.fields import FIELDS, FieldName
+from threadwire.core.base import limits
+from threadwire.core.base.ports import Json
+from threadwire.core.base.redact import redact
+from threadwire.core.base.text import cut, one_line, well_formed
+from threadwire.core.slack.reading import FIELDS, FieldName
 from threadwire.core.triggers.presets import FIRING, RESOLVED
 
 _NAME_UNITS = 255

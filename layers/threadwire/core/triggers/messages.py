@@ -1,12 +1,12 @@
 """What a message that is already in Slack does: a post can start an investigation, a reply or an edit only moves it."""
 
-from threadwire.core import limits
+from threadwire.core.base import limits
 from threadwire.core.config import Binding, Trigger
-from threadwire.core.routing import Incoming
-from threadwire.core.thread import Ask
+from threadwire.core.slack.reading import Fields, message_fields
+from threadwire.core.thread.head import Ask
+from threadwire.core.thread.routing import Incoming
 from threadwire.core.triggers.allowance import BOT_MENTIONS
 from threadwire.core.triggers.episodes import Decision
-from threadwire.core.triggers.fields import Fields, message_fields
 from threadwire.core.triggers.plan import Plan
 from threadwire.core.triggers.prompt import mention_prompt
 from threadwire.core.triggers.records import AlertPost

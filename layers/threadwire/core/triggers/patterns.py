@@ -6,9 +6,9 @@ from typing import Any
 
 import re2
 
-from threadwire.core import limits
-from threadwire.core.text import head_bytes
-from threadwire.core.triggers.fields import FieldName, Fields
+from threadwire.core.base import limits
+from threadwire.core.base.text import head_bytes
+from threadwire.core.slack.reading import FieldName, Fields
 
 # The limits count Go's instructions, which step by characters. RE2's step by bytes: `.{0,900}` is 1,802 and 8,104.
 _PER_INSTRUCTION = 4.5

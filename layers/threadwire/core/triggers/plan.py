@@ -4,13 +4,13 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Protocol, TypeVar
 
-from threadwire.core import limits
-from threadwire.core.audit import AuditEntry
+from threadwire.core.base import limits
+from threadwire.core.base.audit import AuditEntry
+from threadwire.core.base.records import Delete, Key, Record, Save, Write
 from threadwire.core.config import Binding
-from threadwire.core.posts import Post
-from threadwire.core.records import Delete, Key, Record, Save, Write
-from threadwire.core.render import Message
-from threadwire.core.thread import Ask, Claim, Head, Ignored, Row, place, thread_key
+from threadwire.core.slack.render import Message
+from threadwire.core.thread.head import Ask, Claim, Head, Ignored, Row, place, thread_key
+from threadwire.core.thread.posts import Post
 from threadwire.core.triggers import posts
 from threadwire.core.triggers.allowance import Allowance, Reason
 from threadwire.core.triggers.episodes import Decision

@@ -3,11 +3,11 @@
 import re
 from datetime import UTC, datetime
 
-from threadwire.core import limits
+from threadwire.core.base import limits
+from threadwire.core.base.text import counted, cut
 from threadwire.core.config.values import duration_text
-from threadwire.core.render import Message, notice
-from threadwire.core.render.blocks import preview, rich_text, run
-from threadwire.core.text import counted, cut
+from threadwire.core.slack.render import Message, notice
+from threadwire.core.slack.render.blocks import preview, rich_text, run
 from threadwire.core.triggers.episodes import Episode
 from threadwire.core.triggers.incoming import Alert
 from threadwire.core.triggers.records import Digest

@@ -6,7 +6,7 @@ A value has several places, tried in order, because one sender has several layou
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from threadwire.core.triggers.fields import FieldName
+from threadwire.core.slack.reading import FieldName
 
 FIRING = "FIRING"
 RESOLVED = "RESOLVED"

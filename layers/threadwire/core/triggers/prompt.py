@@ -4,13 +4,13 @@ import re
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from threadwire.core import limits
+from threadwire.core.base import limits
+from threadwire.core.base.redact import redact
+from threadwire.core.base.text import cut
+from threadwire.core.base.untrusted import untrusted_block
 from threadwire.core.config import Trigger
-from threadwire.core.redact import redact
-from threadwire.core.text import cut
-from threadwire.core.triggers.fields import Fields, shown_fields
+from threadwire.core.slack.reading import Fields, shown_fields
 from threadwire.core.triggers.template import TemplateError, Withheld, parse, render
-from threadwire.core.untrusted import untrusted_block
 
 _REPORT = (
     "Use read-only tools, and change nothing. Report the likely cause, the evidence that you checked, "

@@ -4,8 +4,8 @@ from typing import ClassVar
 
 from pydantic import Field
 
-from threadwire.core import limits
-from threadwire.core.records import Key, Record, thread_partition
+from threadwire.core.base import limits
+from threadwire.core.base.records import Key, Record, thread_partition
 from threadwire.core.triggers.allowance import Reason, Starts
 from threadwire.core.triggers.episodes import Episode
 

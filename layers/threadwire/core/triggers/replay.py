@@ -3,13 +3,13 @@
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
 
+from threadwire.core.base.records import Key, Record, Save
+from threadwire.core.chat.people import Installation
 from threadwire.core.config import Binding
-from threadwire.core.people import Installation
-from threadwire.core.records import Key, Record, Save
-from threadwire.core.routing import Incoming
-from threadwire.core.slack_requests import METADATA_TYPE, SUBTYPES_WITH_CONTENT
-from threadwire.core.thread import Ask, ts_order
-from threadwire.core.triggers.fields import Fields, message_fields
+from threadwire.core.slack.reading import Fields, message_fields
+from threadwire.core.slack.requests import METADATA_TYPE, SUBTYPES_WITH_CONTENT
+from threadwire.core.thread.head import Ask, ts_order
+from threadwire.core.thread.routing import Incoming
 from threadwire.core.triggers.messages import plan_bot_message, plan_post
 from threadwire.core.triggers.plan import Plan, R
 from threadwire.core.triggers.rules import Match, Miss, first_match, for_bot, for_person

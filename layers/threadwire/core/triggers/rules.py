@@ -6,7 +6,7 @@ from itertools import takewhile
 from typing import NamedTuple
 
 from threadwire.core.config import Trigger
-from threadwire.core.triggers.fields import Fields
+from threadwire.core.slack.reading import Fields
 from threadwire.core.triggers.patterns import Subject
 from threadwire.core.triggers.presets import PRESETS, Place
 

@@ -2,15 +2,15 @@
 
 from dataclasses import dataclass
 
-from threadwire.core import limits
+from threadwire.core.base import limits
+from threadwire.core.base.redact import redact
+from threadwire.core.base.text import cut, one_line
 from threadwire.core.config import Binding, Trigger
-from threadwire.core.redact import redact
-from threadwire.core.text import cut, one_line
-from threadwire.core.thread import Ask, place
+from threadwire.core.slack.reading import Fields
+from threadwire.core.thread.head import Ask, place
 from threadwire.core.triggers import posts
 from threadwire.core.triggers.allowance import Allowance
 from threadwire.core.triggers.episodes import Decision, Episode
-from threadwire.core.triggers.fields import Fields
 from threadwire.core.triggers.plan import Plan, Reader
 from threadwire.core.triggers.prompt import first_prompt
 from threadwire.core.triggers.records import AlertPost, AlertState

@@ -1,16 +1,16 @@
 """The ways out of a turn. Each leaves an answer or a sentence in the thread."""
 
-from threadwire.core import sentences
-from threadwire.core.buttons import Action, button
-from threadwire.core.metrics import Count, Metric
-from threadwire.core.output import Output
-from threadwire.core.render import ping, prompt_message
-from threadwire.core.thread import Ask, Rerun
+from threadwire.core.agents.output import Output
+from threadwire.core.base.metrics import Count, Metric
+from threadwire.core.chat import sentences
+from threadwire.core.chat.buttons import Action, button
+from threadwire.core.slack.render import ping, prompt_message
+from threadwire.core.thread.head import Ask, Rerun
 from threadwire.core.turn import measuring
 from threadwire.core.turn.events import Call
 from threadwire.core.turn.replies import close_reply
+from threadwire.core.turn.session import Ending, Phase
 from threadwire.core.turn.state import ThreadState
-from threadwire.core.turn.work import Ending, Phase
 
 _NO_FAULT = {"completed", "stopped", "canceled", "question_timed_out", "questions_off", "denied_repeatedly"}
 
@@ -21,7 +21,7 @@ def cancel(state: ThreadState, outcome: str, sentence: str = "", *, by: str = ""
     close_prompt(state, sentences.by("Stopped", by) if by else sentences.PROMPT_CLOSED)
     turn.ending = Ending(outcome=outcome, sentence=sentence or sentences.ENDINGS[outcome], by=by, at=state.now)
     turn.failures, turn.retry_at = 0, 0
-    state.save(state.work)
+    state.save(state.session)
     # A send that has not named its task yet is the only way to learn what to cancel.
     if turn.task or state.call is not Call.SEND:
         state.hang_up()
@@ -61,9 +61,9 @@ def finish(state: ThreadState, outcome: str, sentence: str | None = None, *, run
     for ask in state.turn_asks:
         state.remove(ask)
     if turn.task:
-        state.work.context_used_at = state.now
-    state.work.turn, state.output = None, Output()
-    state.save(state.work)
+        state.session.context_used_at = state.now
+    state.session.turn, state.output = None, Output()
+    state.save(state.session)
 
 
 def close_prompt(state: ThreadState, ending: str) -> None:
@@ -83,8 +83,8 @@ def _again(state: ThreadState) -> Ask:
 def _escalate(state: ThreadState) -> None:
     """Ping the Binding's people, once a thread. The button is offered every time, or the thread would be stuck."""
     people, turn = state.binding.spec.escalation, state.turn
-    users, groups = ((), ()) if state.work.escalated else (people.users, people.groups)
-    state.work.escalated = True
+    users, groups = ((), ()) if state.session.escalated else (people.users, people.groups)
+    state.session.escalated = True
     ref = f"{turn.reply_ref}.fresh"
     message = ping(users, groups, sentences.ESCALATION)
     message.blocks.append({"type": "actions", "elements": [button(Action.START_FRESH, ref)]})

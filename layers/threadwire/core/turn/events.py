@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from enum import Enum, auto
 
-from threadwire.core.agent import AgentError, AgentEvent, Pause, Request, Task
-from threadwire.core.metrics import Count
+from threadwire.core.agents.messages import AgentError, AgentEvent, Pause, Request, Task
+from threadwire.core.base.metrics import Count
 
 
 class Call(Enum):

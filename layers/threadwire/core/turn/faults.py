@@ -1,13 +1,14 @@
 """What follows a failed call to the agent: try again, look first, or end the turn."""
 
-from threadwire.core import limits, sentences
-from threadwire.core.agent import AgentError, Fault
+from threadwire.core.agents.messages import AgentError, Fault
+from threadwire.core.base import limits
+from threadwire.core.base.waits import backoff
+from threadwire.core.chat import sentences
 from threadwire.core.turn import sending
 from threadwire.core.turn.endings import cancel, finish, finish_cancelled
 from threadwire.core.turn.events import Call
+from threadwire.core.turn.session import Phase
 from threadwire.core.turn.state import ThreadState
-from threadwire.core.turn.work import Phase
-from threadwire.core.waits import backoff
 
 _PASSING = (Fault.UNREACHABLE, Fault.CARD_TOO_LARGE, Fault.BUSY)
 _NOT_TAKEN = (*_PASSING, Fault.UNAUTHORIZED, Fault.REJECTED, Fault.CONTEXT_GONE, Fault.TASK_GONE)
@@ -17,7 +18,7 @@ _RECONNECT_PAUSE = 0.2
 def failed(state: ThreadState, call: Call | None, error: AgentError) -> None:
     turn, fault = state.turn, error.fault
     turn.failures += 1
-    state.save(state.work, urgent=False)
+    state.save(state.session, urgent=False)
     if turn.failures == 1:
         state.audit("agent_call_failed", fault, call=call.name.lower() if call else "", detail=error.detail)
     if call is Call.SEND and fault is Fault.CONTEXT_GONE and turn.task:
@@ -38,9 +39,9 @@ def failed(state: ThreadState, call: Call | None, error: AgentError) -> None:
 
 def taken_over(state: ThreadState) -> None:
     """Whatever keeps killing a turn's runners, the thread hears of it. Stop, or the turn's time limits, end it."""
-    if turn := state.work.turn:
+    if turn := state.session.turn:
         turn.take_overs += 1
-        state.save(state.work, urgent=False)
+        state.save(state.session, urgent=False)
         if turn.take_overs > limits.TAKE_OVERS_UNTOLD:
             state.tell_once(sentences.KEEPS_FAILING)
 
@@ -54,7 +55,7 @@ def _send_failed(state: ThreadState, fault: Fault) -> None:
         finish_cancelled(state, confirmed=True)
     elif fault in _PASSING:
         _retry(state, fault)
-    elif fault is Fault.CONTEXT_GONE and state.work.context_id:
+    elif fault is Fault.CONTEXT_GONE and state.session.context_id:
         sending.new_context(state, ours=False)
     elif fault is Fault.LOST or turn.ending:
         turn.retry_at = state.now + limits.AGENT_BACKOFF_FIRST

@@ -1,13 +1,24 @@
 """One step of a thread: take in an event, then do whatever is next."""
 
-from threadwire.core import limits, sentences
-from threadwire.core.agent import AgentError, Ended, Named, Paused, Snapshot, Status, Text, ToolCall, ToolResult
-from threadwire.core.buttons import Action
+from threadwire.core.agents.messages import (
+    AgentError,
+    Ended,
+    Named,
+    Paused,
+    Snapshot,
+    Status,
+    Text,
+    ToolCall,
+    ToolResult,
+)
+from threadwire.core.base import limits
+from threadwire.core.chat import sentences
+from threadwire.core.chat.buttons import Action
 from threadwire.core.turn import faults, pauses, sending, stopping
 from threadwire.core.turn.endings import cancel, finish, finish_cancelled
 from threadwire.core.turn.events import Call, Cancelled, Checked, Effect, Event, Failed, Found, Prepared, Start, Tick
+from threadwire.core.turn.session import Phase
 from threadwire.core.turn.state import ThreadState
-from threadwire.core.turn.work import Phase
 
 _SIGNALS_A_STEP = 5
 _LAST_LOOK = 10
@@ -37,7 +48,7 @@ def step(state: ThreadState, event: Event, now: float) -> list[Effect]:
 
 def next_time(state: ThreadState) -> float | None:
     """When a `Tick` will next have something to do, if no call is in flight and no row arrives."""
-    turn = state.work.turn
+    turn = state.session.turn
     if state.more or state.signals:
         return state.now
     if turn is None:
@@ -54,20 +65,20 @@ def waits_for_slack(state: ThreadState) -> bool:
 
 def needs_a_place(state: ThreadState) -> bool:
     """Investigations may take only half of the runners. One that is ending or paused needs none."""
-    if turn := state.work.turn:
+    if turn := state.session.turn:
         return turn.source == "alert" and turn.phase is Phase.WAITING
     return bool(state.queued) and state.queued[0].source == "alert"
 
 
 def _advance(state: ThreadState) -> None:
     state.more = False
-    if state.work.turn and (not state.route or state.route.pin != state.turn.pin):
+    if state.session.turn and (not state.route or state.route.pin != state.turn.pin):
         finish(state, "config_changed")
     _take_signals(state)
     stopping.withdraw(state)
     if state.more or state.leaving:
         return
-    if not state.work.turn:
+    if not state.session.turn:
         if not state.queued or waits_for_slack(state) or (needs_a_place(state) and not state.admitted):
             return
         sending.begin(state)
@@ -78,7 +89,7 @@ def _advance(state: ThreadState) -> None:
         pauses.watch(state)
     else:
         _enforce_time_limits(state)
-    if state.work.turn and not state.call and state.now >= state.turn.retry_at:
+    if state.session.turn and not state.call and state.now >= state.turn.retry_at:
         _call_next(state)
 
 
@@ -105,7 +116,7 @@ def _enforce_time_limits(state: ThreadState) -> None:
     if turn.phase is Phase.RUNNING and state.call is None and not turn.last_look_until:
         # Nobody was listening, perhaps for hours, and the task may have finished meanwhile.
         turn.last_look_until, turn.retry_at = state.now + _LAST_LOOK, 0
-        state.save(state.work)
+        state.save(state.session)
     if state.now >= turn.last_look_until:
         cancel(state, "too_long" if is_too_long else "wedged")
 
@@ -152,7 +163,7 @@ def _produced(state: ThreadState, event: Text | Status | ToolCall | ToolResult |
         state.heard_at = state.now
     if turn.phase is Phase.ANSWERING and not isinstance(event, Snapshot):
         turn.phase = Phase.RUNNING
-        state.save(state.work)
+        state.save(state.session)
 
 
 def _call_ended(
@@ -184,7 +195,7 @@ def _ended(state: ThreadState, event: Ended) -> None:
     if not turn.task:
         sending.accepted(state, None)
     _produced(state, event)
-    if not state.work.turn or (turn.ending and turn.task):
+    if not state.session.turn or (turn.ending and turn.task):
         return
     if event.state == "auth_required":  # the task would wait for ever
         cancel(state, event.state)

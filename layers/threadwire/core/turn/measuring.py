@@ -1,21 +1,21 @@
 """Measuring an A2A agent's turns. The figures travel with the thread's own writes, so they cost no call."""
 
-from threadwire.core.agent import Request
-from threadwire.core.context.measurement import Measurement, Note
-from threadwire.core.context.remote import Traffic
-from threadwire.core.thread import derived_id
+from threadwire.core.agents.measurement import Measurement, Note
+from threadwire.core.agents.messages import Request
+from threadwire.core.agents.traffic import Traffic
+from threadwire.core.thread.head import derived_id
 from threadwire.core.turn.state import ThreadState
 
 
 def open_conversation(state: ThreadState) -> None:
     """A context keeps the settings that it began with. A hosted agent measures itself."""
-    work, binding = state.work, state.binding
+    session, binding = state.session, state.binding
     settings = binding.spec.context
-    work.measurement = None
+    session.measurement = None
     if binding.spec.agent.backend_ref and settings.mode != "off":
-        work.measurement = Measurement(
-            thread=work.thread,
-            conversation=derived_id(state.turn.id, work.contexts)[:8],
+        session.measurement = Measurement(
+            thread=session.thread,
+            conversation=derived_id(state.turn.id, session.contexts)[:8],
             subject=f"Binding/{binding.id}",
             started=state.now,
             updated=state.now,
@@ -32,7 +32,7 @@ def rolled_over(state: ThreadState, measurement: Measurement) -> None:
 
 
 def sent(state: ThreadState, request: Request) -> None:
-    state.turn.traffic = Traffic.of(request, is_recap=state.work.recap) if state.work.measurement else None
+    state.turn.traffic = Traffic.of(request, is_recap=state.session.recap) if state.session.measurement else None
 
 
 def accepted(state: ThreadState) -> None:
@@ -48,10 +48,10 @@ def replied(state: ThreadState) -> None:
 
 def ended(state: ThreadState) -> None:
     """A message that the agent never took is in no context."""
-    turn, work = state.turn, state.work
-    if turn.traffic and turn.traffic.is_taken and work.measurement:
-        state.effects += turn.traffic.count_in(work.measurement, state.now)
-        _publish(state, work.measurement)
+    turn, session = state.turn, state.session
+    if turn.traffic and turn.traffic.is_taken and session.measurement:
+        state.effects += turn.traffic.count_in(session.measurement, state.now)
+        _publish(state, session.measurement)
 
 
 def _publish(state: ThreadState, measurement: Measurement) -> None:

@@ -1,20 +1,21 @@
 """Questions and approvals. A decision is stored with its audit entry before it is sent, and every doubt denies."""
 
-from threadwire.core import limits, sentences
-from threadwire.core.agent import Actor, Answer, Pause
-from threadwire.core.answers import Choices, InvalidAnswer, pressed_choices, typed_choices
-from threadwire.core.briefing import without_author_lines
-from threadwire.core.buttons import Action, Press
-from threadwire.core.metrics import Count, Metric
-from threadwire.core.render import notice, prompt_message, unusable
-from threadwire.core.routing import is_direct
-from threadwire.core.text import head_bytes, size
-from threadwire.core.thread import ANYONE, Ask, Signal, derived_id, place
+from threadwire.core.agents.messages import Actor, Answer, Pause
+from threadwire.core.base import limits
+from threadwire.core.base.metrics import Count, Metric
+from threadwire.core.base.text import head_bytes, size
+from threadwire.core.chat import sentences
+from threadwire.core.chat.answers import Choices, InvalidAnswer, pressed_choices, typed_choices
+from threadwire.core.chat.buttons import Action, Press
+from threadwire.core.slack.render import notice, prompt_message, unusable
+from threadwire.core.thread.head import ANYONE, Ask, Signal, derived_id, place
+from threadwire.core.thread.routing import is_direct
+from threadwire.core.turn.briefing import without_author_lines
 from threadwire.core.turn.endings import cancel, close_prompt
 from threadwire.core.turn.events import Call, Start, Whisper
 from threadwire.core.turn.replies import close_reply, open_reply
+from threadwire.core.turn.session import Phase
 from threadwire.core.turn.state import ThreadState
-from threadwire.core.turn.work import Phase
 
 # An agent can take a moment to leave the pause after an answer whose reply we lost.
 _LOOKS_AT_A_LOST_ANSWER = 4
@@ -58,14 +59,14 @@ def next_reply(state: ThreadState) -> Ask | None:
 
 def asking(state: ThreadState) -> str:
     """Whose plain reply answers the open question, if there is one."""
-    turn = state.work.turn
+    turn = state.session.turn
     if not turn or turn.phase is not Phase.PAUSED or not turn.pause or turn.pause.tools:
         return ""
     return turn.requester if turn.source == "person" and state.head.opened_by != "alert" else ANYONE
 
 
 def pressed(state: ThreadState, signal: Signal) -> None:
-    turn = state.work.turn
+    turn = state.session.turn
     pause = turn.pause if turn and turn.phase is Phase.PAUSED and turn.prompt_ref == signal.ref else None
     if not turn or not pause or signal.at > turn.pause_until or bool(pause.tools) == (signal.action is Action.SUBMIT):
         _refuse(state, signal, "stale", sentences.STALE_BUTTON)
@@ -92,7 +93,7 @@ def checked(state: ThreadState, waiting_on: Pause | None) -> None:
     turn.phase = Phase.ANSWERING if waiting_on == turn.pause else Phase.RUNNING
     state.heard_at = state.now
     open_reply(state)
-    state.save(state.work)
+    state.save(state.session)
     if turn.phase is Phase.ANSWERING:
         state.start(Start(Call.ANSWER))
     else:
@@ -116,7 +117,7 @@ def _open(state: ThreadState, pause: Pause) -> None:
     turn.shown, turn.segment, turn.extent = state.output.resumed(), turn.segment + 1, 0
     state.output = turn.shown.model_copy(deep=True)
     turn.pause, turn.answer = pause, None
-    state.save(state.work)
+    state.save(state.session)
     if pause.tools and _approvals_are_off(state):
         state.tell_once(sentences.APPROVALS_OFF)
         _decide(state, "approvals_off", "", reason=sentences.DENIED_BY_CONFIG)
@@ -168,7 +169,7 @@ def _answered(state: ThreadState, user: str, *, text: str = "", choices: Choices
     close_prompt(state, sentences.by("Answered", user))
     turn.answer = Answer(message_id=derived_id(turn.prompt_ref), actor=Actor(id=user), text=text, choices=choices)
     state.audit("question_answered", "answered", user, requester=turn.requester, message=message)
-    state.save(state.work)
+    state.save(state.session)
 
 
 def _time_out(state: ThreadState, pause: Pause) -> None:
@@ -178,7 +179,7 @@ def _time_out(state: ThreadState, pause: Pause) -> None:
     close_prompt(state, sentences.NOT_ANSWERED_IN_TIME)
     if state.has_told(sentences.ANSWER_UNDELIVERED):  # it may have arrived after all, so look once more
         state.turn.phase = Phase.ANSWERING
-        state.save(state.work)
+        state.save(state.session)
     else:
         cancel(state, "question_timed_out")
 
@@ -204,7 +205,7 @@ def _decide(state: ThreadState, decision: str, ending: str, user: str = "", reas
         arguments_sha256=turn.pause.arguments_sha256,
     )
     state.effects.append(Count(Metric.APPROVALS, decision))
-    state.save(state.work)
+    state.save(state.session)
     turn.unattended_denials = 0 if user else turn.unattended_denials + 1
     if turn.unattended_denials > limits.UNATTENDED_DENIALS:
         cancel(state, "denied_repeatedly")

@@ -1,11 +1,12 @@
 """The agent's reply: open while its turn writes it, then closed and left to the outbox."""
 
-from threadwire.core import limits, sentences
-from threadwire.core.posts import Post
-from threadwire.core.render import ReplyView, declared_mentions, ping
+from threadwire.core.base import limits
+from threadwire.core.chat import sentences
+from threadwire.core.slack.render import ReplyView, declared_mentions, ping
+from threadwire.core.thread.posts import Post
 from threadwire.core.turn import measuring
+from threadwire.core.turn.session import Phase
 from threadwire.core.turn.state import ThreadState
-from threadwire.core.turn.work import Phase
 
 
 def open_reply(state: ThreadState) -> Post:

@@ -1,16 +1,17 @@
 """From a queued message to a task at the agent."""
 
-from threadwire.core import limits, sentences
-from threadwire.core.agent import Request, Task
-from threadwire.core.output import Output
-from threadwire.core.text import size
-from threadwire.core.thread import Ask, derived_id, ts_order
+from threadwire.core.agents.messages import Request, Task
+from threadwire.core.agents.output import Output
+from threadwire.core.base import limits
+from threadwire.core.base.text import size
+from threadwire.core.chat import sentences
+from threadwire.core.thread.head import Ask, derived_id, ts_order
 from threadwire.core.turn import measuring
 from threadwire.core.turn.endings import finish, finish_cancelled
 from threadwire.core.turn.events import Call, Start
 from threadwire.core.turn.replies import open_reply
+from threadwire.core.turn.session import Phase, Turn
 from threadwire.core.turn.state import ThreadState
-from threadwire.core.turn.work import Phase, Turn
 
 # A request of a runner that died can still be on its way into the agent's store.
 _LOOKUPS_FOR_ANOTHERS_ATTEMPT = 2
@@ -20,7 +21,7 @@ def begin(state: ThreadState) -> None:
     """Make a turn of the oldest queued message. It is stored together with its first attempt."""
     asks = _one_turns_worth(state.queued)
     first = asks[0]
-    state.work.turn = Turn(
+    state.session.turn = Turn(
         id=first.message_id,
         asks=[ask.ts for ask in asks],
         requester=first.author,
@@ -33,24 +34,24 @@ def begin(state: ThreadState) -> None:
     state.output = Output()
     if not state.route:
         return
-    work, idle = state.work, state.route.session_idle
-    forgotten = idle is not None and work.context_used_at is not None and state.now - work.context_used_at > idle
-    if not work.contexts or first.fresh or forgotten or work.context_pin != state.route.pin:
+    session, idle = state.session, state.route.session_idle
+    forgotten = idle is not None and session.context_used_at is not None and state.now - session.context_used_at > idle
+    if not session.contexts or first.fresh or forgotten or session.context_pin != state.route.pin:
         new_context(state, ours=not state.route.picks_context, recap=not first.fresh)
-    elif work.measurement and work.measurement.is_full:
-        measuring.rolled_over(state, work.measurement)
+    elif session.measurement and session.measurement.is_full:
+        measuring.rolled_over(state, session.measurement)
         new_context(state, ours=not state.route.picks_context, notice=sentences.ROLLED_OVER)
 
 
 def new_context(state: ThreadState, *, ours: bool, recap: bool = True, notice: str = sentences.NEW_CONTEXT) -> None:
-    work = state.work
-    if work.context_used_at is not None and recap:
-        work.recap = True
+    session = state.session
+    if session.context_used_at is not None and recap:
+        session.recap = True
         state.tell_once(notice)
-    work.contexts += 1
+    session.contexts += 1
     # The count starts again when a thread is erased, and the turn's id keeps that from reviving the old context.
-    work.context_id = derived_id(state.turn.id, "context", work.contexts) if ours else None
-    work.context_pin, work.context_used_at = state.turn.pin, None
+    session.context_id = derived_id(state.turn.id, "context", session.contexts) if ours else None
+    session.context_pin, session.context_used_at = state.turn.pin, None
     measuring.open_conversation(state)
 
 
@@ -60,24 +61,24 @@ def send(state: ThreadState, request: Request) -> None:
     state.heard_at = state.now
     measuring.sent(state, request)
     open_reply(state)
-    state.save(state.work)
+    state.save(state.session)
     state.start(Start(Call.SEND, request))
 
 
 def accepted(state: ThreadState, task: Task | None) -> None:
     """The agent has the message. A reply that is one lone message has no task."""
-    turn, work = state.turn, state.work
+    turn, session = state.turn, state.session
     if task:
-        turn.task, turn.phase, work.context_id = task, Phase.RUNNING, task.context_id or work.context_id
+        turn.task, turn.phase, session.context_id = task, Phase.RUNNING, task.context_id or session.context_id
     turn.failures, turn.failing_since, turn.retry_at, turn.alive_at = 0, None, 0, state.now
-    work.context_used_at, work.recap = state.now, False
-    work.seen_ts = max(work.seen_ts, turn.asks[-1], key=ts_order)
+    session.context_used_at, session.recap = state.now, False
+    session.seen_ts = max(session.seen_ts, turn.asks[-1], key=ts_order)
     measuring.accepted(state)
-    state.save(work)
+    state.save(session)
 
 
 def look_up(state: ThreadState) -> None:
-    if state.work.context_id:
+    if state.session.context_id:
         state.start(Start(Call.FIND))
     else:
         cannot_tell(state)
@@ -89,7 +90,7 @@ def not_found(state: ThreadState) -> None:
         finish_cancelled(state, confirmed=True)
     elif turn.request_ended and turn.resends < limits.RESENDS:
         turn.phase, turn.resends = Phase.WAITING, turn.resends + 1
-        state.save(state.work)
+        state.save(state.session)
     elif turn.request_ended:
         finish(state, "failed")
     elif turn.failures + 1 < _LOOKUPS_FOR_ANOTHERS_ATTEMPT:

@@ -2,15 +2,15 @@
 
 from dataclasses import dataclass, field
 
-from threadwire.core.audit import AuditEntry, Detail
+from threadwire.core.agents.output import Output
+from threadwire.core.base.audit import AuditEntry, Detail
+from threadwire.core.base.records import Delete, Key, Record, Save, Write
 from threadwire.core.config import Binding
-from threadwire.core.output import Output
-from threadwire.core.posts import Post
-from threadwire.core.records import Delete, Key, Record, Save, Write
-from threadwire.core.render import Message, notice
-from threadwire.core.thread import Ask, Head, Row, Signal, derived_id, ts_order
+from threadwire.core.slack.render import Message, notice
+from threadwire.core.thread.head import Ask, Head, Row, Signal, derived_id, ts_order
+from threadwire.core.thread.posts import Post
 from threadwire.core.turn.events import Call, Effect, HangUp, Start
-from threadwire.core.turn.work import Turn, Work
+from threadwire.core.turn.session import Session, Turn
 
 
 @dataclass(frozen=True)
@@ -26,7 +26,7 @@ class Route:
 @dataclass
 class ThreadState:
     head: Head  # to read: only the lease writes it
-    work: Work
+    session: Session
     route: Route | None  # None if the channel no longer has a Binding
     now: float
     rows: dict[Key, Row] = field(default_factory=dict)
@@ -43,8 +43,8 @@ class ThreadState:
 
     @property
     def turn(self) -> Turn:
-        assert self.work.turn
-        return self.work.turn
+        assert self.session.turn
+        return self.session.turn
 
     @property
     def binding(self) -> Binding:
@@ -61,7 +61,7 @@ class ThreadState:
 
     @property
     def queued(self) -> list[Ask]:
-        running = self.work.turn.asks if self.work.turn else []
+        running = self.session.turn.asks if self.session.turn else []
         return [ask for ask in self.asks if ask.ts not in running]
 
     @property
@@ -105,7 +105,7 @@ class ThreadState:
             id=post_id,
             at=self.next_in_order(),
             epoch=self.head.epoch,
-            correlation_id=self.work.turn.correlation_id if self.work.turn else "",
+            correlation_id=self.session.turn.correlation_id if self.session.turn else "",
         )
 
     def next_in_order(self) -> float:
@@ -127,11 +127,11 @@ class ThreadState:
         if self.has_told(subject):
             return False
         self.turn.told.append(derived_id(subject)[:8])
-        self.save(self.work)
+        self.save(self.session)
         return True
 
     def audit(self, event: str, outcome: str = "", person: str = "", **details: Detail) -> None:
-        turn = self.work.turn
+        turn = self.session.turn
         entry = AuditEntry(
             at=self.now,
             event=event,

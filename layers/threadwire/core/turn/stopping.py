@@ -1,8 +1,8 @@
 """Stop: cancel the turn under way, and withdraw what was queued behind it."""
 
-from threadwire.core import sentences
-from threadwire.core.render import notice
-from threadwire.core.thread import Ask, Signal, ts_order
+from threadwire.core.chat import sentences
+from threadwire.core.slack.render import notice
+from threadwire.core.thread.head import Ask, Signal, ts_order
 from threadwire.core.turn.endings import cancel
 from threadwire.core.turn.events import Whisper
 from threadwire.core.turn.state import ThreadState
@@ -12,7 +12,7 @@ _WITHDRAWN_A_STEP = 20
 
 def stop(state: ThreadState, signal: Signal) -> None:
     """A button stops its own turn only, and the word only what was asked before it."""
-    turn = state.work.turn
+    turn = state.session.turn
     if signal.ref:
         stops_turn = bool(turn and signal.ref.startswith(turn.id))
         queued = state.queued if stops_turn else []
@@ -25,8 +25,8 @@ def stop(state: ThreadState, signal: Signal) -> None:
         return
     state.audit("stop_requested", "stopped", signal.user, withdrawn=len(queued))
     if queued:
-        state.work.withdrawn_until = max(state.work.withdrawn_until, queued[-1].ts, key=ts_order)
-        state.save(state.work)
+        state.session.withdrawn_until = max(state.session.withdrawn_until, queued[-1].ts, key=ts_order)
+        state.save(state.session)
     sentence = sentences.stopped(signal.user, len(queued))
     if stops_turn:
         cancel(state, "stopped", sentence, by=signal.user)
@@ -35,7 +35,7 @@ def stop(state: ThreadState, signal: Signal) -> None:
 
 
 def withdraw(state: ThreadState) -> None:
-    if not state.work.withdrawn_until:
+    if not state.session.withdrawn_until:
         return
     stopped = [ask for ask in state.queued if _was_stopped(state, ask)]
     for ask in stopped[:_WITHDRAWN_A_STEP]:
@@ -44,9 +44,9 @@ def withdraw(state: ThreadState) -> None:
     if len(stopped) > _WITHDRAWN_A_STEP:
         state.more = True
     else:
-        state.work.withdrawn_until = ""
-        state.save(state.work)
+        state.session.withdrawn_until = ""
+        state.save(state.session)
 
 
 def _was_stopped(state: ThreadState, ask: Ask) -> bool:
-    return ts_order(ask.ts) <= ts_order(state.work.withdrawn_until)
+    return ts_order(ask.ts) <= ts_order(state.session.withdrawn_until)

@@ -1,25 +1,25 @@
 """Deciding what an event means, recording that in one transaction, and waking its thread."""
 
-from threadwire.core.ports import Delivery, Json
-from threadwire.core.routing import Incoming, binding_of
-from threadwire.usecases import alerts
+from threadwire.core.base.ports import Json, QueueMessage
+from threadwire.core.thread.routing import Incoming, binding_of
+from threadwire.usecases import triggers
+from threadwire.usecases.base.services import Services
 from threadwire.usecases.intake.messages import take_message
 from threadwire.usecases.intake.presses import take_press
-from threadwire.usecases.services import Services
 
 
-def take_in(services: Services, queued: Json, delivery: Delivery) -> None:
+def take_in(services: Services, queued: Json, delivery: QueueMessage) -> None:
     match queued["source"]:
         case "message":
             _route(services, _incoming(services, queued))
         case "press":
             take_press(services, queued["payload"], queued["at"], queued["id"])
         case "alert":
-            alerts.take_alert(services, queued)
+            triggers.take_alert(services, queued)
         case "alarm":
-            alerts.take_alarm(services, queued)
+            triggers.take_alarm(services, queued)
         case "posted":
-            alerts.take_posted(services, queued)
+            triggers.take_posted(services, queued)
         case source:
             raise ValueError(f"no such source: {source}")
 
@@ -47,9 +47,9 @@ def _route(services: Services, incoming: Incoming) -> None:
     binding = binding_of(services.config, incoming.channel)
     if incoming.bot_id or incoming.user in ("", "USLACKBOT"):
         if binding:
-            alerts.take_bot_message(services, incoming, binding)
+            triggers.take_bot_message(services, incoming, binding)
     elif not binding:
         if incoming.is_for_us:
             take_message(services, incoming, None)
-    elif incoming.ts != incoming.root or not alerts.take_person_post(services, incoming, binding):
+    elif incoming.ts != incoming.root or not triggers.take_person_post(services, incoming, binding):
         take_message(services, incoming, binding)

@@ -1,19 +1,19 @@
 """A person's message becomes a turn, a stop request, or a record of why it is neither."""
 
-from threadwire.core import limits
-from threadwire.core.audit import AuditEntry
-from threadwire.core.buttons import Action
+from threadwire.core.base import limits
+from threadwire.core.base.audit import AuditEntry
+from threadwire.core.base.records import Conflict, Save, Write
+from threadwire.core.chat.buttons import Action
+from threadwire.core.chat.people import home_of
 from threadwire.core.config import Binding
-from threadwire.core.people import home_of
-from threadwire.core.posts import Post
-from threadwire.core.records import Conflict, Save, Write
-from threadwire.core.render import notice
-from threadwire.core.routing import NOTICES, STARTS, WHISPERS, Incoming, Meaning, meaning
-from threadwire.core.thread import ANYONE, Ask, Claim, Head, Ignored, Signal, ts_order
-from threadwire.usecases.early_replies import pick_up_early_replies
-from threadwire.usecases.inbox import Change, change_thread, read_head, wake_again, whisper
-from threadwire.usecases.permissions import refuses_author
-from threadwire.usecases.services import Services
+from threadwire.core.slack.render import notice
+from threadwire.core.thread.head import ANYONE, Ask, Claim, Head, Ignored, Signal, ts_order
+from threadwire.core.thread.posts import Post
+from threadwire.core.thread.routing import NOTICES, STARTS, WHISPERS, Incoming, Meaning, meaning
+from threadwire.usecases.base.early_replies import pick_up_early_replies
+from threadwire.usecases.base.inbox import Change, change_thread, read_head, wake_again, whisper
+from threadwire.usecases.base.permissions import refuses_author
+from threadwire.usecases.base.services import Services
 
 
 def take_message(services: Services, incoming: Incoming, binding: Binding | None) -> None:

@@ -2,21 +2,22 @@
 
 from dataclasses import dataclass
 
-from threadwire.core import limits, sentences
-from threadwire.core.audit import AuditEntry
-from threadwire.core.buttons import Action, Press, parse_press
+from threadwire.core.base import limits
+from threadwire.core.base.audit import AuditEntry
+from threadwire.core.base.ports import Json
+from threadwire.core.base.records import Conflict, Delete, Save
+from threadwire.core.chat import sentences
+from threadwire.core.chat.buttons import Action, Press, parse_press
 from threadwire.core.config import Binding
-from threadwire.core.ports import Json
-from threadwire.core.posts import Post
-from threadwire.core.records import Conflict, Delete, Save
-from threadwire.core.render import notice
-from threadwire.core.routing import binding_of
-from threadwire.core.slack_errors import SlackError
-from threadwire.core.thread import Claim, Head, Rerun, Signal, thread_key
-from threadwire.usecases import alerts
-from threadwire.usecases.inbox import Change, change_thread, read_head, wake_again, whisper
-from threadwire.usecases.permissions import refuses_press
-from threadwire.usecases.services import Services
+from threadwire.core.slack.errors import SlackError
+from threadwire.core.slack.render import notice
+from threadwire.core.thread.head import Claim, Head, Rerun, Signal, thread_key
+from threadwire.core.thread.posts import Post
+from threadwire.core.thread.routing import binding_of
+from threadwire.usecases import triggers
+from threadwire.usecases.base.inbox import Change, change_thread, read_head, wake_again, whisper
+from threadwire.usecases.base.permissions import refuses_press
+from threadwire.usecases.base.services import Services
 
 _RERUNS = {Action.RUN_AGAIN: "Run again", Action.START_FRESH: "Started fresh"}
 _REASONS = {
@@ -55,7 +56,7 @@ class _Pressing:
         elif refusal := self._refusal(binding):
             self._refuse(refusal)
         elif action in (Action.USEFUL, Action.NOT_USEFUL):
-            alerts.take_vote(self.services, self.press, self.head, binding, self.at)
+            triggers.take_vote(self.services, self.press, self.head, binding, self.at)
         elif action in _RERUNS:
             self._rerun(binding)
         else:

@@ -5,11 +5,11 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import cast
 
-from threadwire.core import limits
-from threadwire.core.agent import AgentError, Fault
-from threadwire.core.conditions import Condition, fails, holds, secret_missing, unknown
+from threadwire.core.agents.messages import AgentError, Fault
+from threadwire.core.base import limits
+from threadwire.core.base.conditions import Condition, fails, holds, secret_missing, unknown
+from threadwire.core.base.ports import Runtime, SecretMissing, Secrets
 from threadwire.core.config import Binding, Config
-from threadwire.core.ports import Runtime, SecretMissing, Secrets
 
 _NETWORK = "Check that it runs, and that the address is its JSON-RPC endpoint. A private agent needs the vpc setting."
 _FAULTS = {

@@ -4,9 +4,9 @@ import heapq
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from threadwire.core.audit import AuditEntry
-from threadwire.core.ports import Store
-from threadwire.core.records import SHARDS, Key, sortable
+from threadwire.core.base.audit import AuditEntry
+from threadwire.core.base.ports import Store
+from threadwire.core.base.records import SHARDS, Key, sortable
 
 _END_OF_TIME = 9_999_999_999
 

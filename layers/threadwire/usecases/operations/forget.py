@@ -4,22 +4,22 @@ import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 
-from threadwire.core import limits
-from threadwire.core.audit import AuditEntry
-from threadwire.core.context.measurement import Measurement
-from threadwire.core.context.memory import Remembered
-from threadwire.core.hosted.transcript import Entry, Session
-from threadwire.core.ports import Store
-from threadwire.core.posts import Post
-from threadwire.core.records import Conflict, Delete, Key, Record, Save, thread_partition
-from threadwire.core.thread import Ask, Head, Rerun, Signal
+from threadwire.core.agents.measurement import Measurement
+from threadwire.core.base import limits
+from threadwire.core.base.audit import AuditEntry
+from threadwire.core.base.ports import Store
+from threadwire.core.base.records import Conflict, Delete, Key, Record, Save, thread_partition
+from threadwire.core.hosted.memory import Remembered
+from threadwire.core.hosted.transcript import Entry, HostedSession
+from threadwire.core.thread.head import Ask, Head, Rerun, Signal
+from threadwire.core.thread.posts import Post
 from threadwire.core.triggers.records import Vote
-from threadwire.core.turn.work import Work
+from threadwire.core.turn.session import Session
 from threadwire.usecases.operations.audit_log import AuditFilter, entries, thread_entries
 from threadwire.usecases.operations.switches import OPERATIONS
 
 # What a thread's partition holds that can name a person.
-NAMING_PEOPLE: list[type[Record]] = [Head, Work, Ask, Signal, Post, Rerun, Entry, Session]
+NAMING_PEOPLE: list[type[Record]] = [Head, Session, Ask, Signal, Post, Rerun, Entry, HostedSession]
 _HELD_FOR = limits.MINUTE
 
 

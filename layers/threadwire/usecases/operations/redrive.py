@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from threadwire.core.ports import Queues, Received, Runtime
-from threadwire.core.resources import QueueName
+from threadwire.core.base.ports import Queues, Received, Runtime
+from threadwire.core.base.resources import QueueName
 
 _PATIENCE = 40  # the sweep looks at dead letters each minute, which hides them for 30 s
 

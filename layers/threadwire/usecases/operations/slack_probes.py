@@ -1,7 +1,7 @@
 """One pass's questions to Slack. They share the rate limits with real work, so each is asked once."""
 
-from threadwire.core import limits, slack_app
-from threadwire.core.conditions import (
+from threadwire.core.base import limits
+from threadwire.core.base.conditions import (
     ACCEPTED,
     APPROVERS_READABLE,
     CHANNEL_JOINED,
@@ -11,10 +11,11 @@ from threadwire.core.conditions import (
     secret_missing,
     unknown,
 )
+from threadwire.core.base.ports import Json, Slack
 from threadwire.core.config import Binding, Config
-from threadwire.core.ports import Json, Slack
-from threadwire.core.slack_errors import SlackError
-from threadwire.usecases.directory import paged
+from threadwire.core.slack import manifest
+from threadwire.core.slack.errors import SlackError
+from threadwire.usecases.base.directory import paged
 
 _INVITE = "Type /invite and the app's name in the channel."
 _REINSTALL = "Paste the output of `threadwire manifest` into the app's App Manifest page, then reinstall the app."
@@ -42,7 +43,7 @@ class SlackProbes:
         identity = self._call("auth.test")
         if not identity.get("bot_id"):
             return fails("NotABotToken", f"The Slack token is a person's. {self._set_token}")
-        needed = slack_app.scopes_of(self._config, binding)
+        needed = manifest.scopes_of(self._config, binding)
         if missing := sorted(needed.difference(identity.get("scopes", needed))):
             return fails("MissingScope", f"The Slack app lacks the scope {', '.join(missing)}. {_REINSTALL}")
         return holds("TokenAccepted")
@@ -70,7 +71,7 @@ class SlackProbes:
         return {channel["id"] for channel in paged(self._call, "users.conversations", "channels", **options)}
 
     def _groups(self, binding: Binding) -> Condition:
-        groups = slack_app.groups_of(self._config, binding)
+        groups = manifest.groups_of(self._config, binding)
         for group in groups:
             try:
                 members = self._call("usergroups.users.list", usergroup=group)["users"]

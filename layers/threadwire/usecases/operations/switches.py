@@ -1,9 +1,9 @@
 """Switching a Binding off and on."""
 
-from threadwire.core.audit import AuditEntry
-from threadwire.core.ports import Store
-from threadwire.core.records import Conflict, Save
-from threadwire.core.thread import Switches
+from threadwire.core.base.audit import AuditEntry
+from threadwire.core.base.ports import Store
+from threadwire.core.base.records import Conflict, Save
+from threadwire.core.thread.head import Switches
 
 OPERATIONS = "operations"  # stands for the thread in the audit entries of operators' commands
 

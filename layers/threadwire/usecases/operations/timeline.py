@@ -2,12 +2,12 @@
 
 from typing import NamedTuple
 
-from threadwire.core.audit import AuditEntry
-from threadwire.core.ports import Store
-from threadwire.core.posts import Post
-from threadwire.core.records import Key, Record, thread_partition
-from threadwire.core.thread import Ask, Head, Ignored, live_key
-from threadwire.core.turn.work import Turn, Work
+from threadwire.core.base.audit import AuditEntry
+from threadwire.core.base.ports import Store
+from threadwire.core.base.records import Key, Record, thread_partition
+from threadwire.core.thread.head import Ask, Head, Ignored, live_key
+from threadwire.core.thread.posts import Post
+from threadwire.core.turn.session import Session, Turn
 from threadwire.usecases.operations.audit_log import thread_entries
 
 
@@ -22,9 +22,9 @@ class Timeline(NamedTuple):
 def timeline(store: Store, thread: str) -> Timeline:
     ignored = store.query([Ignored], Key("state", thread_partition(thread), "ignored/"))
     entries = [*thread_entries(store, thread), *map(_as_entry, ignored)]
-    kinds: list[type[Record]] = [Head, Work, Ask, Post]
+    kinds: list[type[Record]] = [Head, Session, Ask, Post]
     live = list(store.query(kinds, live_key(thread)))
-    turn = next((record.turn for record in live if isinstance(record, Work)), None)
+    turn = next((record.turn for record in live if isinstance(record, Session)), None)
     return Timeline(
         entries=sorted(entries, key=lambda entry: entry.at),
         head=next((record for record in live if isinstance(record, Head)), None),

@@ -1,28 +1,29 @@
 """Answering a wake-up: read the thread, and do its work unless another runner already is."""
 
-from threadwire.core import limits, outbox
-from threadwire.core.metrics import Metric
-from threadwire.core.ports import Delivery, Json
-from threadwire.core.resources import QueueName
-from threadwire.usecases.inbox import wake
+from threadwire.core.base import limits
+from threadwire.core.base.metrics import Metric
+from threadwire.core.base.ports import Json, QueueMessage
+from threadwire.core.base.resources import QueueName
+from threadwire.core.turn import outbox
+from threadwire.usecases.base.inbox import wake
+from threadwire.usecases.base.services import Services
 from threadwire.usecases.runner.holding import Runner
 from threadwire.usecases.runner.lease import Lease, LeaseLost, StaleRead, keep_hidden
 from threadwire.usecases.runner.loading import read_thread
-from threadwire.usecases.runner.turning import TurnRunner
-from threadwire.usecases.services import Services
+from threadwire.usecases.runner.turn_runner import TurnRunner
 
 _ATTEMPTS = 5
 
 
-def run_turns(services: Services, wake_up: Json, delivery: Delivery) -> None:
+def run_turns(services: Services, wake_up: Json, delivery: QueueMessage) -> None:
     _answer(services, wake_up, delivery, "turns", TurnRunner)
 
 
-def deliver_posts(services: Services, wake_up: Json, delivery: Delivery) -> None:
+def deliver_posts(services: Services, wake_up: Json, delivery: QueueMessage) -> None:
     _answer(services, wake_up, delivery, "outbox", Runner)
 
 
-def _answer(services: Services, wake_up: Json, delivery: Delivery, queue: QueueName, kind: type[Runner]) -> None:
+def _answer(services: Services, wake_up: Json, delivery: QueueMessage, queue: QueueName, kind: type[Runner]) -> None:
     for attempt in range(1, _ATTEMPTS + 1):
         try:
             _attempt(services, wake_up, delivery, queue, kind)
@@ -32,7 +33,7 @@ def _answer(services: Services, wake_up: Json, delivery: Delivery, queue: QueueN
                 raise
 
 
-def _attempt(services: Services, wake_up: Json, delivery: Delivery, queue: QueueName, kind: type[Runner]) -> None:
+def _attempt(services: Services, wake_up: Json, delivery: QueueMessage, queue: QueueName, kind: type[Runner]) -> None:
     runtime, started = services.runtime, services.runtime.now()
     # From here on a crash brings the message back within seconds.
     hiding = runtime.spawn(lambda: keep_hidden(services, queue, delivery))

@@ -3,12 +3,13 @@
 from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
-from threadwire.core.agent import AgentError, Ended, Fault, Paused
-from threadwire.core.ports import Agent, AgentStream, Mailbox
+from threadwire.core.agents.messages import AgentError, Ended, Fault, Paused
+from threadwire.core.agents.port import Agent, AgentStream
+from threadwire.core.base.ports import Mailbox
 from threadwire.core.turn.events import Call, Cancelled, Checked, Event, Failed, Found, Prepared, Start
 from threadwire.core.turn.state import ThreadState
-from threadwire.usecases.prepare import prepare
-from threadwire.usecases.services import Services
+from threadwire.usecases.base.services import Services
+from threadwire.usecases.runner.prepare import prepare
 
 _BACKLOG_CHARS = 500_000
 
@@ -41,10 +42,10 @@ class AgentCall:
         """All that the call needs is read here, on the runner's thread."""
         turn, task = state.turn, state.turn.task
         if start.call is Call.PREPARE:
-            known = (state.binding, state.head, state.work.model_copy(deep=True), state.turn_asks)
+            known = (state.binding, state.head, state.session.model_copy(deep=True), state.turn_asks)
             return lambda: [Prepared(prepare(self._services, *known))]
         if start.call is Call.FIND:
-            context = state.work.context_id or ""
+            context = state.session.context_id or ""
             return lambda: [Found(agent.find(context, turn.id))]
         if start.request:
             stream = agent.send(start.request)

@@ -3,16 +3,18 @@
 from collections.abc import Callable
 from itertools import islice
 
-from threadwire.core import delivery, limits, outbox
-from threadwire.core.delivery import POST, START, UPLOAD, SlackCall, Target, Undeliverable
-from threadwire.core.edge import intake_message
-from threadwire.core.metrics import Metric
-from threadwire.core.posts import Post
-from threadwire.core.slack_errors import Remedy, SlackError
-from threadwire.core.thread import place
+from threadwire.core.base import limits
+from threadwire.core.base.edge import intake_message
+from threadwire.core.base.metrics import Metric
+from threadwire.core.slack import delivery
+from threadwire.core.slack.delivery import POST, START, UPLOAD, SlackCall, Target, Undeliverable
+from threadwire.core.slack.errors import Remedy, SlackError
+from threadwire.core.thread.head import place
+from threadwire.core.thread.posts import Post
+from threadwire.core.turn import outbox
 from threadwire.core.turn.state import ThreadState
+from threadwire.usecases.base.services import Services
 from threadwire.usecases.runner.pacer import Pacer
-from threadwire.usecases.services import Services
 
 _LOOKED_THROUGH = 20_000
 

@@ -1,17 +1,17 @@
 """What every runner does: hold a thread's lease, keep the table in step, deliver its posts, and leave a timer."""
 
-from threadwire.core import limits, outbox
-from threadwire.core.ports import Delivery, Mailbox
-from threadwire.core.thread import Head
-from threadwire.core.turn import machine, pauses
-from threadwire.core.turn.work import Phase
-from threadwire.usecases.inbox import wake
+from threadwire.core.base import limits
+from threadwire.core.base.ports import Mailbox, QueueMessage
+from threadwire.core.thread.head import Head
+from threadwire.core.turn import machine, outbox, pauses
+from threadwire.core.turn.session import Phase
+from threadwire.usecases.base.inbox import wake
+from threadwire.usecases.base.services import Services
 from threadwire.usecases.runner.courier import Courier
 from threadwire.usecases.runner.lease import Lease, LeaseLost, StaleRead
 from threadwire.usecases.runner.loading import Stored, read_thread, state_of
 from threadwire.usecases.runner.pacer import Pacer
 from threadwire.usecases.runner.reactions import Reactions
-from threadwire.usecases.services import Services
 
 _WRITES_HELD_BACK = 20  # a transaction takes 100
 _WRITES_A_COMMIT = 99
@@ -24,7 +24,7 @@ class Runner:
 
     serves_agent = False
 
-    def __init__(self, services: Services, stored: Stored, lease: Lease, delivery: Delivery) -> None:
+    def __init__(self, services: Services, stored: Stored, lease: Lease, delivery: QueueMessage) -> None:
         self.services = services
         self.lease = lease
         self.state = state_of(services, stored, lease.head)
@@ -142,7 +142,7 @@ class Runner:
 
     def is_near(self, agent_time: float | None) -> bool:
         """Whether a runner should wait for it, and not the thread's timer. A pause holds no runner."""
-        turn = self.state.work.turn
+        turn = self.state.session.turn
         patience = 0 if turn and turn.phase is Phase.PAUSED else _AGENT_PATIENCE
         return agent_time is not None and agent_time <= self.services.runtime.now() + patience
 

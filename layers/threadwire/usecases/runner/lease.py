@@ -2,12 +2,12 @@
 
 from collections.abc import Callable
 
-from threadwire.core import limits
-from threadwire.core.ports import Delivery
-from threadwire.core.records import Conflict, Delete, Save, Write
-from threadwire.core.resources import QueueName
-from threadwire.core.thread import Head, Row
-from threadwire.usecases.services import Services
+from threadwire.core.base import limits
+from threadwire.core.base.ports import QueueMessage
+from threadwire.core.base.records import Conflict, Delete, Save, Write
+from threadwire.core.base.resources import QueueName
+from threadwire.core.thread.head import Head, Row
+from threadwire.usecases.base.services import Services
 
 _ATTEMPTS = 20
 _SAFETY = 0.5  # for clocks that differ, and for the time that a call takes to leave
@@ -28,7 +28,9 @@ class _NewWork(Exception):
 class Lease:
     """It is taken by the first commit, which spares a write. Any thread may call it."""
 
-    def __init__(self, services: Services, head: Head, queue: QueueName, delivery: Delivery, hidden_at: float) -> None:
+    def __init__(
+        self, services: Services, head: Head, queue: QueueName, delivery: QueueMessage, hidden_at: float
+    ) -> None:
         self._services = services
         self._queue = queue
         self._delivery = delivery
@@ -136,7 +138,7 @@ class Lease:
         return head
 
 
-def keep_hidden(services: Services, queue: QueueName, delivery: Delivery) -> None:
+def keep_hidden(services: Services, queue: QueueName, delivery: QueueMessage) -> None:
     try:
         services.queues.hide(queue, delivery.receipt, limits.VISIBILITY)
     except Exception as error:  # the thread's timer stands in for the message

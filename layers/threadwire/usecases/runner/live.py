@@ -1,12 +1,12 @@
 """Showing a reply while its turn writes it, as often as the runner's permit allows. All of this can be dropped."""
 
-from threadwire.core import limits
-from threadwire.core.delivery import APPEND, POST, START, UPDATE, Target, Undeliverable
-from threadwire.core.pacing import Mode, Need
-from threadwire.core.ports import Json
-from threadwire.core.posts import Post
-from threadwire.core.render import ReplyView
-from threadwire.core.slack_errors import SlackError
+from threadwire.core.base import limits
+from threadwire.core.base.ports import Json
+from threadwire.core.slack.delivery import APPEND, POST, START, UPDATE, Target, Undeliverable
+from threadwire.core.slack.errors import SlackError
+from threadwire.core.slack.pacing import Mode, Need
+from threadwire.core.slack.render import ReplyView
+from threadwire.core.thread.posts import Post
 from threadwire.core.turn import replies
 from threadwire.core.turn.state import ThreadState
 from threadwire.usecases.runner.courier import Courier

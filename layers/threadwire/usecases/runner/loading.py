@@ -3,23 +3,23 @@
 import hashlib
 from typing import NamedTuple
 
-from threadwire.core import limits
+from threadwire.core.base import limits
+from threadwire.core.base.records import Record
 from threadwire.core.config import Binding, Config
-from threadwire.core.posts import Post
-from threadwire.core.records import Record
-from threadwire.core.routing import binding_of
-from threadwire.core.thread import Ask, Head, Row, Signal, live_key, place
+from threadwire.core.thread.head import Ask, Head, Row, Signal, live_key, place
+from threadwire.core.thread.posts import Post
+from threadwire.core.thread.routing import binding_of
+from threadwire.core.turn.session import Session
 from threadwire.core.turn.state import Route, ThreadState
-from threadwire.core.turn.work import Work
-from threadwire.usecases.services import Services
+from threadwire.usecases.base.services import Services
 
-_KINDS: list[type[Record]] = [Head, Work, Ask, Signal, Post]
+_KINDS: list[type[Record]] = [Head, Session, Ask, Signal, Post]
 _COMMIT_TIME = 0.05
 
 
 class Stored(NamedTuple):
     head: Head
-    work: Work
+    session: Session
     rows: list[Row]
 
 
@@ -40,7 +40,9 @@ def read_thread(services: Services, thread: str) -> Stored | None:
         revision = head.revision
         services.runtime.sleep(_COMMIT_TIME)
     head.rows = len(rows)
-    return Stored(head, next((record for record in records if isinstance(record, Work)), Work(thread=thread)), rows)
+    return Stored(
+        head, next((record for record in records if isinstance(record, Session)), Session(thread=thread)), rows
+    )
 
 
 def state_of(services: Services, stored: Stored, head: Head) -> ThreadState:
@@ -48,7 +50,7 @@ def state_of(services: Services, stored: Stored, head: Head) -> ThreadState:
     now = services.runtime.now()
     binding = binding_of(services.config, place(head.thread)[0])
     route = _route(services.config, binding) if binding else None
-    state = ThreadState(head, stored.work, route, now, {row.key(): row for row in stored.rows}, heard_at=now)
+    state = ThreadState(head, stored.session, route, now, {row.key(): row for row in stored.rows}, heard_at=now)
     for post in state.posts:
         if post.epoch < head.doubt_epoch:
             post.epoch, post.unsure = head.epoch, True
@@ -63,7 +65,7 @@ def resume_output(state: ThreadState) -> None:
     if reply and reply.output:
         state.output, reply.output = reply.output, None
         state.save(reply, urgent=False)
-    elif state.work.turn:
+    elif state.session.turn:
         state.output = state.turn.shown.model_copy(deep=True)
 
 

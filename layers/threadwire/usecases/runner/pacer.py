@@ -2,10 +2,10 @@
 
 from collections import Counter
 
-from threadwire.core import pacing
-from threadwire.core.pacing import Budget, Need, Permit
-from threadwire.core.records import Conflict, Save
-from threadwire.usecases.services import Services
+from threadwire.core.base.records import Conflict, Save
+from threadwire.core.slack import pacing
+from threadwire.core.slack.pacing import Budget, Need, Permit
+from threadwire.usecases.base.services import Services
 
 _ATTEMPTS = 5
 _VIEW_LIFE = 5  # a budget that was full this recently is taken to be full still, so a storm has no hot key

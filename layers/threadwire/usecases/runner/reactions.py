@@ -3,15 +3,15 @@
 from contextlib import suppress
 from functools import partial
 
-from threadwire.core import limits
+from threadwire.core.base import limits
+from threadwire.core.base.ports import Job
 from threadwire.core.config.binding import Acknowledgment
-from threadwire.core.pacing import REACT, UNREACT
-from threadwire.core.ports import Job
-from threadwire.core.slack_errors import SlackError
-from threadwire.core.thread import place
+from threadwire.core.slack.errors import SlackError
+from threadwire.core.slack.pacing import REACT, UNREACT
+from threadwire.core.thread.head import place
 from threadwire.core.turn.state import ThreadState
+from threadwire.usecases.base.services import Services
 from threadwire.usecases.runner.pacer import Pacer
-from threadwire.usecases.services import Services
 
 _AT_ONCE = 5
 
@@ -22,13 +22,13 @@ class Reactions:
         self._state = state
         self._pacer = pacer
         self._setting = state.binding.spec.chat.acknowledgment if state.route else Acknowledgment()
-        self._considered = set(state.work.reactions)
+        self._considered = set(state.session.reactions)
         self._adding: list[Job] = []
         self.planned: list[str] = []
 
     @property
     def held(self) -> int:
-        return len(self._state.work.reactions) - len(self.planned)
+        return len(self._state.session.reactions) - len(self.planned)
 
     def plan(self) -> None:
         state = self._state
@@ -36,8 +36,8 @@ class Reactions:
         self._considered.update(new)
         if self._setting.enabled and (new := new[: _AT_ONCE - len(self.planned)]):
             self.planned += new
-            state.work.reactions += new
-            state.save(state.work)
+            state.session.reactions += new
+            state.save(state.session)
 
     def add(self) -> None:
         """As many of those planned as the permit has room for, beside the runner: the answer must not wait for them."""
@@ -50,7 +50,7 @@ class Reactions:
         self.planned = []
 
     def next_time(self) -> float | None:
-        return max(self._state.work.reactions_retry_at, self._state.now) if self._stale() else None
+        return max(self._state.session.reactions_retry_at, self._state.now) if self._stale() else None
 
     def remove_next(self) -> None:
         state, ts = self._state, self._stale()[0]
@@ -60,8 +60,8 @@ class Reactions:
             self._call(UNREACT, ts)
         except SlackError as error:
             if error.passes_by_itself:
-                state.work.reactions_retry_at = state.now + (error.retry_after or limits.MINUTE)
-                state.save(state.work, urgent=False)
+                state.session.reactions_retry_at = state.now + (error.retry_after or limits.MINUTE)
+                state.save(state.session, urgent=False)
                 return
         self._forget(ts)
 
@@ -71,11 +71,11 @@ class Reactions:
 
     def _stale(self) -> list[str]:
         waiting = {ask.ts for ask in self._state.asks}
-        return [ts for ts in self._state.work.reactions if ts not in waiting]
+        return [ts for ts in self._state.session.reactions if ts not in waiting]
 
     def _forget(self, ts: str) -> None:
-        self._state.work.reactions.remove(ts)
-        self._state.save(self._state.work, urgent=False)
+        self._state.session.reactions.remove(ts)
+        self._state.save(self._state.session, urgent=False)
 
     def _add(self, ts: str) -> None:
         with suppress(SlackError):

@@ -1,8 +1,8 @@
 """The work that no event starts."""
 
-from threadwire.core.ports import Json
-from threadwire.usecases import probes
-from threadwire.usecases.services import Services
+from threadwire.core.base.ports import Json
+from threadwire.usecases.base.services import Services
+from threadwire.usecases.operations import probes
 from threadwire.usecases.sweeps.due import sweep_due
 from threadwire.usecases.sweeps.retention import sweep_retention
 

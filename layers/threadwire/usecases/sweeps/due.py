@@ -3,15 +3,16 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from threadwire.core import limits, sentences
-from threadwire.core.edge import queued_message
-from threadwire.core.posts import Post
-from threadwire.core.records import SHARDS, Key, sortable
-from threadwire.core.render import notice
-from threadwire.core.thread import Head
-from threadwire.usecases import alerts
-from threadwire.usecases.inbox import Change, change_thread, wake
-from threadwire.usecases.services import Services
+from threadwire.core.base import limits
+from threadwire.core.base.edge import queued_message
+from threadwire.core.base.records import SHARDS, Key, sortable
+from threadwire.core.chat import sentences
+from threadwire.core.slack.render import notice
+from threadwire.core.thread.head import Head
+from threadwire.core.thread.posts import Post
+from threadwire.usecases import triggers
+from threadwire.usecases.base.inbox import Change, change_thread, wake
+from threadwire.usecases.base.services import Services
 
 _DEAD_LETTER_READS = 50
 _TIME_TO_START = 3
@@ -25,7 +26,7 @@ def sweep_due(services: Services) -> int:
         for key in services.store.listed_keys("state", "due", str(shard), sortable(now)):
             with _on_its_own(services, key):
                 if key.sk != Head.key_of("").sk:
-                    alerts.take_due(services, key)
+                    triggers.take_due(services, key)
                 elif head := _wake(services, key):
                     woken.append(head)
     _retry_dead_letters(services)

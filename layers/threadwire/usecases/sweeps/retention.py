@@ -3,13 +3,13 @@
 from collections.abc import Iterator
 from functools import partial
 
-from threadwire.core import limits
-from threadwire.core.formats import NewerFormat
-from threadwire.core.records import SHARDS, Key, sortable
-from threadwire.core.resources import TableName
-from threadwire.core.thread import Head
-from threadwire.usecases.pending import Pending
-from threadwire.usecases.services import Services
+from threadwire.core.base import limits
+from threadwire.core.base.formats import NewerFormat
+from threadwire.core.base.records import SHARDS, Key, sortable
+from threadwire.core.base.resources import TableName
+from threadwire.core.thread.head import Head
+from threadwire.usecases.base.pending import Pending
+from threadwire.usecases.base.services import Services
 
 _EXPIRING: tuple[TableName, ...] = ("state", "rates")
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from threadwire.core import limits
+from threadwire.core.base import limits
 from threadwire.core.triggers.template.nodes import Call, Expression, Kind, TemplateError
 
 _LETTERS: dict[Kind, str] = {"text": "t", "a number": "n", "true or false": "b", "of mixed kinds": "m"}

@@ -5,7 +5,7 @@ from collections import deque
 from collections.abc import Iterable
 from functools import lru_cache
 
-from threadwire.core import limits
+from threadwire.core.base import limits
 from threadwire.core.triggers.template.functions import FUNCTIONS, TOO_DEEP, call
 from threadwire.core.triggers.template.lexer import Action, Token, pieces
 from threadwire.core.triggers.template.nodes import (

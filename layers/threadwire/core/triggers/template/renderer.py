@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Mapping
 from itertools import chain
 from typing import Self
 
-from threadwire.core import limits
+from threadwire.core.base import limits
 from threadwire.core.triggers.template.nodes import (
     Body,
     Choice,

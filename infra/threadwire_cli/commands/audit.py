@@ -1,0 +1,72 @@
+"""`threadwire audit`: who did what, and how it ended."""
+
+import argparse
+import json
+import sys
+import time
+
+from threadwire.core.base.audit import AuditEntry
+from threadwire.core.base.text import printable
+from threadwire.usecases.operations.audit_log import AuditFilter, entries
+from threadwire_cli import arguments, deployment
+from threadwire_cli.errors import CommandError
+from threadwire_cli.output import progress, timestamp
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--since", default="24h", metavar="TIME", help="an age such as 7d, or a UTC date or time (default: 24h)")
+    add("--until", metavar="TIME", help="likewise (default: now)")
+    add("--binding", metavar="NAME", help="NAMESPACE/NAME, or a name in the default namespace")
+    add("--person", metavar="ID", help="a Slack member id")
+    add("--event", default="", metavar="NAME", help="such as turn_ended")
+    add("--json", action="store_true", help="print JSON Lines")
+    deployment.add_arguments(parser)
+
+
+def run(args: argparse.Namespace) -> int:
+    wanted = _filter(args)
+    with deployment.connect(args) as target, progress("Reading the audit log", redraw=not sys.stdout.isatty()) as read:
+        for entry in entries(target.store, wanted):
+            print(as_json(entry) if args.json else _line(entry))
+            read.done += 1
+    if not read.done:
+        of = f" of Binding {wanted.binding}" if wanted.binding else ""
+        print(f"No entry{of} matches since {timestamp(wanted.since)}. --since looks further back.", file=sys.stderr)
+    return 0
+
+
+def _filter(args: argparse.Namespace) -> AuditFilter:
+    now = time.time()
+    since = max(arguments.time_of(args.since, "--since", now), 0)
+    until = AuditFilter.until if args.until is None else arguments.time_of(args.until, "--until", now)
+    if since > until:
+        raise CommandError(f"--since ({args.since}) is later than --until. Give an earlier --since.")
+    return AuditFilter(
+        since=since,
+        until=until,
+        binding="" if args.binding is None else arguments.binding_id(args.binding),
+        person="" if args.person is None else arguments.person_of(args.person),
+        event=args.event,
+    )
+
+
+def _line(entry: AuditEntry) -> str:
+    fields = [timestamp(entry.at), entry.binding or "-", entry.thread, f"{entry.event:<20}", described(entry)]
+    return printable("  ".join(fields).rstrip())
+
+
+def as_json(entry: AuditEntry) -> str:
+    return json.dumps(entry.model_dump() | {"at": timestamp(entry.at)})
+
+
+def described(entry: AuditEntry) -> str:
+    details = {"person": entry.person, **entry.details}
+    pairs = [f"{name}={_word(value)}" for name, value in details.items() if value not in ("", [], {})]
+    return " ".join([entry.outcome, *pairs]).strip()
+
+
+def _word(value: object) -> str:
+    if isinstance(value, str) and " " not in value:
+        return value
+    return json.dumps(value, separators=(",", ":"), ensure_ascii=False)

@@ -1,0 +1,18 @@
+"""`threadwire check`: load a config as a deploy would."""
+
+import argparse
+
+from threadwire.core.base.text import counted
+from threadwire_cli import agent_sizes, project
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    project.add_config_argument(parser)
+
+
+def run(args: argparse.Namespace) -> int:
+    config = project.load(args)
+    print(f"{project.config_folder(args)} is valid: {counted(len(config.bindings()), 'Binding')}.")
+    for line in agent_sizes.report(config):
+        print(line)
+    return 0

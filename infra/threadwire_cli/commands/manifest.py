@@ -1,0 +1,34 @@
+"""`threadwire manifest`: the Slack app's manifest, with the scopes and events that the config needs."""
+
+import argparse
+import json
+
+from threadwire.core.slack import manifest
+from threadwire_cli import deployment, project
+from threadwire_cli.errors import CommandError
+
+APP_NAME = "Threadwire"
+_APP_NAME_CHARS = 35
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--name", default=APP_NAME, help="the app's name in Slack (default: %(default)s)")
+    parser.add_argument("--url", help="use this request URL and the local config, and ask no deployment")
+    project.add_config_argument(parser)
+    deployment.add_arguments(parser)
+    parser.epilog = "It follows the deployed config. To add scopes before a deploy, name the new one with --config."
+
+
+def run(args: argparse.Namespace) -> int:
+    if not 0 < len(args.name.strip()) <= _APP_NAME_CHARS:
+        raise CommandError(f"--name must be 1 to {_APP_NAME_CHARS} characters long.")
+    if args.url is None:
+        with deployment.connect(args) as target:
+            config = project.load(args) if args.config else target.config
+            url = target.slack_request_url
+    elif args.url.startswith("https://"):
+        config, url = project.load(args), args.url
+    else:
+        raise CommandError("--url must be an https URL, such as https://bot.example.com/slack/events.")
+    print(json.dumps(manifest.manifest(config, args.name.strip(), url), indent=2))
+    return 0

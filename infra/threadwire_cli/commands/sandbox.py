@@ -1,0 +1,102 @@
+"""`threadwire sandbox`: run until Ctrl-C or SIGTERM."""
+
+import argparse
+import json
+import signal
+import sys
+import time
+from contextlib import suppress
+from pathlib import Path
+from typing import TextIO
+from urllib.parse import urlsplit
+
+from threadwire.core.base.resources import SLACK_PATH
+from threadwire_cli import project
+from threadwire_sandbox.functions.workers import LogLine
+from threadwire_sandbox.options import Options, SandboxError
+from threadwire_sandbox.sandbox import Sandbox
+
+PORT = 8750
+_LAMBDA_TIME_LIMIT = 1800
+_LEFT_OUT = ("timestamp", "level", "logger", "requestId", "correlation_id")
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--config", type=Path, metavar="DIR", help="the folder of YAML files, reloaded on change (default: a demo)")
+    add("--port", type=_port, default=PORT, help=f"the port on 127.0.0.1; 0 picks a free one (default: {PORT})")
+    add("--state", type=Path, metavar="DIR", help="keep tables, queues and messages here between runs")
+    add("--secrets", type=Path, metavar="FILE", help='YAML or JSON: {"<namespace>/<name>": {"<key>": "<value>"}}')
+    add("--slack-api", type=_url, metavar="URL", help="call this Web API in place of the stand-in")
+    add(
+        "--turn-timeout",
+        type=_seconds,
+        default=Options.turn_timeout,
+        metavar="SECONDS",
+        help="the time limit of the turns function (default: %(default)s)",
+    )
+
+
+def run(args: argparse.Namespace) -> int:
+    names = ("config", "port", "state", "secrets", "slack_api", "turn_timeout")
+    options = Options(
+        **{name: getattr(args, name) for name in names}, in_vpc=bool(args.config and project.setting("vpc"))
+    )
+    # Only noted, so that no signal cuts a start or a save short.
+    signals: list[int] = []
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:  # as under nohup
+            signal.signal(number, lambda number, _: signals.append(number))
+    try:
+        with Sandbox(options, log=_print_log, tell=lambda text: _write(sys.stderr, text)) as sandbox:
+            where = f"Slack's request URL is {sandbox.url}{SLACK_PATH}" if args.slack_api else f"Open {sandbox.url}/"
+            _write(sys.stdout, f"The sandbox is ready. {where} (Ctrl-C stops it)")
+            while not signals:
+                sandbox.check()
+                time.sleep(0.1)
+    except SandboxError as error:
+        _write(sys.stderr, str(error))
+        return 1
+    return 0
+
+
+def _print_log(line: LogLine) -> None:
+    """A file or a pipe gets the lines as CloudWatch would. A terminal gets them short, and without metrics."""
+    if not sys.stdout.isatty():
+        return _write(sys.stdout, line.text)
+    text = line.text
+    with suppress(ValueError, AttributeError):
+        record = json.loads(text)
+        if "_aws" in record.keys():  # noqa: SIM118 - only an object has keys
+            return None
+        words = [str(record.pop("message", ""))]
+        trace = record.pop("stackTrace", [])
+        words += [f"{name}={json.dumps(value)}" for name, value in record.items() if name not in _LEFT_OUT]
+        text = "\n".join([" ".join(words), *trace])
+    return _write(sys.stdout, f"{time.strftime('%H:%M:%S')} {line.function:<12} {text}")
+
+
+def _write(stream: TextIO, text: str) -> None:
+    with suppress(OSError):  # the reader has gone, as after `| head`
+        stream.write(text + "\n")
+        stream.flush()
+
+
+def _port(text: str) -> int:
+    if not (text.isdecimal() and int(text) < 2**16):
+        raise argparse.ArgumentTypeError("must be a number from 0 to 65535")
+    return int(text)
+
+
+def _seconds(text: str) -> float:
+    with suppress(ValueError):
+        if 1 <= float(text) <= _LAMBDA_TIME_LIMIT:
+            return float(text)
+    raise argparse.ArgumentTypeError(f"must be a number of seconds from 1 to {_LAMBDA_TIME_LIMIT}")
+
+
+def _url(text: str) -> str:
+    with suppress(ValueError):
+        if urlsplit(text).scheme in ("http", "https") and urlsplit(text).hostname:
+            return text
+    raise argparse.ArgumentTypeError("must be a URL such as https://slack.com/api/")

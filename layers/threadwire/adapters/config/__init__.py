@@ -1,0 +1,1 @@
+"""Reading a config from its files."""

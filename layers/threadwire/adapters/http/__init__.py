@@ -1,0 +1,1 @@
+"""HTTP to the servers that a config names."""

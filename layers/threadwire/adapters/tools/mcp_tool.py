@@ -1,0 +1,120 @@
+"""Tools on an MCP server. Each listing and each call has a connection of its own, since a function keeps none."""
+
+import json
+from collections.abc import AsyncIterator, Awaitable, Callable
+from typing import TypeVar
+
+import anyio
+import httpx2
+from mcp import Client, MCPError
+from mcp.client.streamable_http import streamable_http_client
+
+from threadwire.adapters.http.client import trust
+from threadwire.adapters.tools.headers import server_headers
+from threadwire.core.agents.messages import AgentError, Fault
+from threadwire.core.base import limits
+from threadwire.core.base.ports import Json, Secrets
+from threadwire.core.config.tool import Mcp, Tool
+from threadwire.core.hosted import results
+from threadwire.core.hosted.arguments import schema_fault
+from threadwire.core.hosted.messages import ToolSpec
+from threadwire.core.hosted.results import Result
+
+T = TypeVar("T")
+
+_REFUSALS = (-32601, -32602)  # JSON-RPC's unknown method and invalid parameters
+
+
+def list_tools(tool: Tool, server: Mcp, secrets: Secrets) -> list[ToolSpec]:
+    """The allowed tools whose schema is usable, by name. Raises `AgentError`."""
+
+    async def read(client: Client) -> list[ToolSpec]:
+        found: dict[str, ToolSpec] = {}
+        cursor, seen = None, 0
+        while seen <= limits.MCP_TOOLS:
+            page = await client.list_tools(cursor=cursor)
+            seen += len(page.tools) or 1
+            for each in page.tools:
+                if each.name in (server.allowed_tools or [each.name]) and not schema_fault(each.input_schema):
+                    found[each.name] = ToolSpec.of(each.name, each.description or "", each.input_schema)
+            if not (cursor := page.next_cursor) and seen <= limits.MCP_TOOLS:
+                return [found[name] for name in sorted(found)]  # in one order, for the provider's cache
+        raise AgentError(Fault.TOO_LARGE, f"it lists more than {limits.MCP_TOOLS} tools")
+
+    return _connected(tool, secrets, limits.SOURCE_TIME, read)
+
+
+def call_tool(tool: Tool, name: str, arguments: Json, secrets: Secrets) -> Result:
+    async def call(client: Client) -> Result:
+        try:
+            answer = await client.call_tool(name, arguments)
+        except MCPError as error:
+            if error.code in _REFUSALS:
+                return results.failure("the server refused it", error.message)
+            raise
+        parts = [part.text if part.type == "text" else _other(part.model_dump()) for part in answer.content]
+        text = "\n".join(parts) or json.dumps(answer.structured_content, ensure_ascii=False)
+        return results.failure("the tool reported an error", text) if answer.is_error else Result(text)
+
+    return _connected(tool, secrets, tool.spec.timeout, call)
+
+
+def _other(part: Json) -> str:
+    return str(
+        part.get("resource", {}).get("text") or part.get("uri") or f"[A part of type {part['type']} is left out.]"
+    )
+
+
+def _connected(tool: Tool, secrets: Secrets, seconds: float, work: Callable[[Client], Awaitable[T]]) -> T:
+    server = tool.spec.mcp
+    assert server
+    headers = server_headers(tool, server, secrets) | {"accept-encoding": "identity"}
+    began, done = False, list[T]()
+
+    async def session() -> None:
+        nonlocal began
+        hooks = {"response": [_bound]}
+        http = httpx2.AsyncClient(headers=headers, timeout=None, verify=trust(""), trust_env=False, event_hooks=hooks)
+        transport = streamable_http_client(server.url, http_client=http, max_sse_event_size=limits.MCP_RESPONSE_BYTES)
+        with anyio.fail_after(seconds):
+            async with http, Client(transport, cache=None, validate_tool_results=False) as client:
+                began = True
+                done.append(await work(client))
+
+    try:
+        anyio.run(session)
+    except Exception as error:  # the library's task groups wrap many kinds
+        if not done:  # or else only the goodbye failed
+            raise AgentError(Fault.LOST if began else Fault.UNREACHABLE, _detail(error)) from None
+    return done[0]
+
+
+def _detail(error: BaseException) -> str:
+    while isinstance(error, BaseExceptionGroup):
+        error = error.exceptions[0]
+    if isinstance(error, AgentError):
+        return error.detail
+    return "timed out" if isinstance(error, TimeoutError) else f"the MCP server gave {type(error).__name__}"
+
+
+async def _bound(response: httpx2.Response) -> None:
+    """The library would read a response of any size."""
+    if response.headers.get("content-encoding", "identity").lower() != "identity":
+        raise AgentError(Fault.TOO_LARGE, "a compressed response")
+    assert isinstance(response.stream, httpx2.AsyncByteStream)
+    response.stream = _Bounded(response.stream)
+
+
+class _Bounded(httpx2.AsyncByteStream):
+    def __init__(self, stream: httpx2.AsyncByteStream) -> None:
+        self._stream = stream
+
+    async def __aiter__(self) -> AsyncIterator[bytes]:
+        room = limits.MCP_RESPONSE_BYTES
+        async for chunk in self._stream:
+            if (room := room - len(chunk)) < 0:
+                raise AgentError(Fault.TOO_LARGE, "the response is too large to read")
+            yield chunk
+
+    async def aclose(self) -> None:
+        await self._stream.aclose()

@@ -1,0 +1,132 @@
+"""Where adapters meet use cases. Imports are made late, so that each function loads only what it runs."""
+
+from __future__ import annotations
+
+import json
+import os
+from importlib import import_module
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from threadwire.adapters.aws import clients
+from threadwire.adapters.aws.runtime import SystemRuntime
+from threadwire.adapters.aws.secrets import SecretsManager
+from threadwire.adapters.aws.sqs import Sqs
+from threadwire.adapters.aws.telemetry import CloudWatch
+from threadwire.core.base import resources
+from threadwire.usecases.edge.receive import Edge
+
+if TYPE_CHECKING:
+    from threadwire.adapters.a2a import A2AAgent
+    from threadwire.adapters.hosted import HostedAgent
+    from threadwire.core.agents.port import Conversation
+    from threadwire.core.config import Binding, Config
+    from threadwire.core.hosted.finding import Finding
+    from threadwire.usecases.base.services import Services
+
+_WORKERS_MODULES = (
+    "threadwire.adapters.a2a",
+    "threadwire.adapters.aws.dynamodb",
+    "threadwire.adapters.slack.web_api",
+    "threadwire.adapters.aws.sqs_events",
+    "threadwire.usecases.intake",
+    "threadwire.usecases.runner",
+    "threadwire.usecases.sweeps",
+    "aws_lambda_powertools.metrics",
+    "httpcore",
+)
+
+
+def edge() -> Edge:
+    """For the functions that face the internet. Slack waits 3 s, so their calls give up sooner than others'."""
+    runtime, stack = SystemRuntime(), os.environ[resources.STACK]
+    secrets_client, queues_client = (
+        clients.client(name, read_timeout=1, attempts=2) for name in ("secretsmanager", "sqs")
+    )
+    # Anyone can send a wrong signature, so a refusal may not cost a read every time.
+    secrets = SecretsManager(secrets_client, stack, runtime, fresh_for=1)
+    return Edge(secrets, Sqs(queues_client, os.environ, runtime), runtime, CloudWatch(stack))
+
+
+def signing_secret_path() -> str:
+    return os.environ[resources.SIGNING_SECRET_ID].removeprefix(resources.secret_id(os.environ[resources.STACK], ""))
+
+
+def config() -> Config:
+    from threadwire.core.config import Config
+
+    return Config.loads(Path(os.environ[resources.CONFIG_PATH]).read_text(encoding="utf-8"))
+
+
+def hook_token_paths() -> dict[str, list[list[str]]]:
+    """As `Config.hook_token_paths`, without the cost of importing the models."""
+    hooks: dict[str, list[list[str]]] = json.loads(Path(os.environ[resources.CONFIG_PATH]).read_bytes())["hook_tokens"]
+    return hooks
+
+
+def services() -> Services:
+    import httpx
+
+    from threadwire.adapters.aws.dynamodb import DynamoDb
+    from threadwire.adapters.http.client import trust
+    from threadwire.adapters.slack.web_api import DEFAULT_URL, WebApi
+    from threadwire.core.agents.port import Conversation
+    from threadwire.usecases.base.services import Services
+
+    environment, runtime, deployed = os.environ, SystemRuntime(), config()
+    stack, retention = environment[resources.STACK], environment.get(resources.AUDIT_RETENTION)
+    secrets = SecretsManager(clients.client("secretsmanager"), stack, runtime)
+    http = httpx.Client(verify=trust(""), trust_env=False)
+
+    def probe_agent(binding: Binding) -> None:
+        conversation = Conversation("probe", runtime.new_id(), built.store.commit)
+        _open_agent(built, binding, conversation).probe()
+
+    built: Services = Services(
+        config=deployed,
+        store=DynamoDb(clients.client("dynamodb"), environment, runtime),
+        queues=Sqs(clients.client("sqs"), environment, runtime),
+        secrets=secrets,
+        slack=WebApi(http, environment.get(resources.SLACK_API, DEFAULT_URL), secrets, deployed.bot_token_path),
+        runtime=runtime,
+        telemetry=CloudWatch(stack),
+        open_agent=lambda binding, conversation: _open_agent(built, binding, conversation),
+        probe_agent=probe_agent,
+        examine_agent=lambda binding: _examine_agent(built, binding),
+        capacity=int(environment.get(resources.CAPACITY, resources.TURNS_AT_ONCE)),
+        audit_retention=float(retention) if retention else None,
+        account=environment[resources.queue_variable("intake")].split("/")[-2],  # a queue's URL ends account/name
+    )
+    return built
+
+
+def preload() -> None:
+    """Do the imports that workers share, and nothing that depends on a deployment. The sandbox forks after this."""
+    from threadwire.adapters.a2a import warm
+    from threadwire.core.base.records import Record
+
+    for module in _WORKERS_MODULES:
+        import_module(module)
+    kinds = Record.__subclasses__()
+    for kind in kinds:
+        kinds += kind.__subclasses__()
+        kind.model_rebuild()
+    warm()
+
+
+def _open_agent(services: Services, binding: Binding, conversation: Conversation) -> A2AAgent | HostedAgent:
+    if binding.spec.agent.agent_ref:
+        from threadwire.adapters.hosted import open_hosted
+
+        return open_hosted(services.config, binding, conversation, services)
+    from threadwire.adapters.a2a import A2AAgent
+
+    return A2AAgent(services.config.backend(binding), binding, conversation, services.secrets)
+
+
+def _examine_agent(services: Services, binding: Binding) -> list[Finding]:
+    if not binding.spec.agent.agent_ref:
+        return []
+    from threadwire.adapters.hosted import examine
+
+    return examine(services.config, binding, services)

@@ -1,0 +1,1 @@
+"""What Threadwire and an agent say to each other, and how much of it there was."""

@@ -1,0 +1,53 @@
+"""What an agent's card says about how to talk to it. Its URLs are never used."""
+
+from dataclasses import dataclass
+
+from threadwire.core.agents.a2a.values import as_list, as_object, as_text
+from threadwire.core.agents.a2a.wire import HITL, Version
+from threadwire.core.agents.messages import AgentError, Fault
+from threadwire.core.base.ports import Json
+
+
+@dataclass(frozen=True, slots=True)
+class Card:
+    version: Version = "1.0"
+    streaming: bool | None = None  # None: the agent has no card
+    tenant: str = ""
+    strands: bool = False
+
+
+def read_card(card: Json) -> Card:
+    if not card.keys() & {"capabilities", "supportedInterfaces", "protocolVersion"}:
+        return Card()
+    capabilities = as_object(card.get("capabilities"))
+    for extension in map(as_object, as_list(capabilities.get("extensions"))):
+        if extension.get("required") is True and extension.get("uri") != HITL:
+            raise AgentError(Fault.REJECTED, "its card requires an extension that is not supported")
+    interfaces = [each for each in _interfaces(card) if as_text(each.get("protocolBinding")).upper() == "JSONRPC"]
+    if not interfaces:
+        raise AgentError(Fault.REJECTED, "its card lists no JSON-RPC interface")
+    current = next((each for each in interfaces if as_text(each.get("protocolVersion")).startswith("1")), None)
+    return Card(
+        version="1.0" if current else "0.3",
+        streaming=capabilities.get("streaming") is True,
+        tenant=as_text((current or {}).get("tenant")),
+        strands=_written_by_strands(card),
+    )
+
+
+def _interfaces(card: Json) -> list[Json]:
+    if listed := as_list(card.get("supportedInterfaces")):
+        return [{"protocolBinding": "JSONRPC", **each} for each in map(as_object, listed) if each]
+    others = {as_text(as_object(each).get("transport")) for each in as_list(card.get("additionalInterfaces"))}
+    transports = {as_text(card.get("preferredTransport")) or "JSONRPC", *others}
+    return [{"protocolBinding": each, "protocolVersion": card.get("protocolVersion")} for each in transports]
+
+
+def _written_by_strands(card: Json) -> bool:
+    """Strands marks nothing that it sends, but it makes its card's skills from its tools in a way of its own."""
+    skills = as_list(card.get("skills"))
+    return (
+        bool(skills)
+        and card.get("defaultInputModes") == card.get("defaultOutputModes") == ["text"]
+        and all(skill.get("id") == skill.get("name") and skill.get("tags") == [] for skill in map(as_object, skills))
+    )

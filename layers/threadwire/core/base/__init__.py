@@ -1,0 +1,1 @@
+"""What every subject uses: text, limits, stored records, metrics, and the ports to AWS."""

@@ -1,0 +1,1 @@
+"""What is said in a chat, in no platform's terms."""

@@ -1,0 +1,1 @@
+"""The rules of a config that reach beyond one field."""

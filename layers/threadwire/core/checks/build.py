@@ -1,0 +1,132 @@
+"""From documents to a `Config`, or to every fault in them."""
+
+import json
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
+
+from pydantic import ValidationError
+
+from threadwire.core.checks import agents
+from threadwire.core.checks.triggers import trigger_problems
+from threadwire.core.checks.wording import problems_in
+from threadwire.core.config.agent import Agent
+from threadwire.core.config.binding import Binding
+from threadwire.core.config.catalog import Config, Contents
+from threadwire.core.config.faults import ConfigError, Document, Fault, Problem, suggestion
+from threadwire.core.config.kinds import KINDS, model_of
+from threadwire.core.config.resource import CHECKING, Resource, Scope
+
+_Checked = list[tuple[Document, Resource]]
+
+
+def build_config(
+    documents: Iterable[Document], *, in_vpc: bool = False, origin: str = "config", whole: bool = True
+) -> Config:
+    """Raises `ConfigError`. `origin` is the place of a fault that belongs to no one document.
+
+    `whole` is false when some text could not be read: what seems to be missing may be there, and is not reported.
+    """
+    faults: list[Fault] = []
+    checked: _Checked = []
+    declared: dict[str, dict[str, Resource | None]] = {kind: {} for kind in KINDS}
+    first: dict[tuple[str, str], Document] = {}
+    for document in documents:
+        if fault := _kind_fault(document):
+            faults.append(fault)
+            continue
+        kind, id = document.data["kind"], _written_id(document.data)
+        resource = _validated(document, faults)
+        if (earlier := first.setdefault((kind, id), document)) is not document:
+            if resource:
+                message = f"{kind} {id} is already at {_place(earlier)}. Rename or remove one."
+                faults.append(document.fault("metadata.name", message))
+            continue
+        declared[kind][id] = resource
+        if resource:
+            checked.append((document, resource))
+
+    scope = Scope(declared, in_vpc, whole)
+    if whole and not declared["ChatConnection"]:
+        faults.append(Fault(origin, 0, "", "there is no ChatConnection. Add one that names your Slack app's secret."))
+    faults += _connection_faults([first["ChatConnection", id] for id in declared["ChatConnection"]])
+    faults += _channel_faults(checked)
+    faults += [document.fault(*problem) for document, resource in checked for problem in _problems(resource, scope)]
+    if faults:
+        raise ConfigError(faults)
+    return Config(_contents(checked), {(resource.kind, resource.id): resource for _, resource in checked})
+
+
+def _problems(resource: Resource, scope: Scope) -> Iterator[Problem]:
+    yield from resource.problems(scope)
+    if isinstance(resource, Binding):
+        yield from trigger_problems(resource.spec.chat.triggers)
+    elif isinstance(resource, Agent):
+        yield from agents.problems(resource, scope)
+
+
+def _kind_fault(document: Document) -> Fault | None:
+    if not isinstance(document.data, dict):
+        return document.fault((), "a document must be a mapping with apiVersion, kind, metadata and spec.")
+    kind = document.data.get("kind")
+    if kind == "Secret":
+        return document.fault("kind", "secrets live in Secrets Manager. Remove it, and use threadwire secret set.")
+    if not isinstance(kind, str) or kind not in KINDS:
+        return document.fault("kind", f"must be one of {', '.join(KINDS)}.{suggestion(str(kind), KINDS)}")
+    return None
+
+
+def _written_id(data: dict[str, Any]) -> str:
+    metadata = data["metadata"] if isinstance(data.get("metadata"), dict) else {}
+    return f"{metadata.get('namespace') or 'default'}/{metadata.get('name')}"
+
+
+def _validated(document: Document, faults: list[Fault]) -> Resource | None:
+    model = model_of(document.data["kind"])
+    try:
+        return model.model_validate(document.data, context=CHECKING)
+    except ValidationError as error:
+        faults += [document.fault(*problem) for problem in problems_in(error, model)]
+        return None
+
+
+def _place(document: Document) -> str:
+    return str(document.fault((), ""))
+
+
+def _connection_faults(connections: Sequence[Document]) -> Iterator[Fault]:
+    for extra in connections[1:]:
+        message = f"a deployment serves one ChatConnection, and one is at {_place(connections[0])}. Remove this one."
+        yield extra.fault("kind", message)
+
+
+def _channel_faults(checked: _Checked) -> Iterator[Fault]:
+    holders: dict[str, tuple[Document, Binding]] = {}
+    for document, binding in checked:
+        if isinstance(binding, Binding) and (channel := binding.spec.chat.channel):
+            place, holder = holders.setdefault(channel, (document, binding))
+            if holder is not binding:
+                message = f"{channel} already has Binding {holder.id}, at {_place(place)}. Give each its own channel."
+                yield document.fault("spec.chat.channel", message)
+
+
+def _contents(checked: _Checked) -> Contents:
+    texts: dict[str, dict[str, str]] = {}
+    for document, resource in checked:
+        texts.setdefault(resource.kind, {})[resource.id] = json.dumps(document.data, separators=(",", ":"))
+    secrets = {ref.path(owner.metadata.namespace) for _, owner in checked for ref in owner.agent_secrets()}
+    bindings = [resource for _, resource in checked if isinstance(resource, Binding)]
+    return Contents(
+        resources=texts,
+        channels={binding.spec.chat.channel: binding.id for binding in bindings if binding.spec.chat.channel},
+        agent_secrets=sorted(secrets),
+        hook_tokens={binding.id: hooks for binding in bindings if (hooks := _hooks(binding))},
+    )
+
+
+def _hooks(binding: Binding) -> list[tuple[str, str]]:
+    hooks = (
+        (trigger.sender_kind, trigger.token_secret_ref.path(binding.metadata.namespace))
+        for trigger in binding.spec.chat.triggers
+        if trigger.token_secret_ref
+    )
+    return list(dict.fromkeys(hooks))

@@ -1,1 +1,0 @@
-"""What an agent reads on a turn: assembling it, measuring it, and keeping it within a budget."""

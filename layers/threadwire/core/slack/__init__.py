@@ -1,0 +1,1 @@
+"""Slack without its I/O: reading its messages, rendering ours, and staying within its limits."""

@@ -1,0 +1,128 @@
+"""A Slack message, and the Block Kit pieces that messages are made of."""
+
+import re
+from typing import Any
+
+from threadwire.core.base.model import Model
+from threadwire.core.base.text import cut, head_bytes, one_line, units, well_formed
+from threadwire.core.slack.markup import escaped, plain
+from threadwire.core.slack.render.markdown import readable
+
+Block = dict[str, Any]
+
+MESSAGE_UNITS = 12000  # of all the text in a message's blocks
+_SECTION_UNITS = 3000
+_PREVIEW_BYTES = 3000
+_CONTROLS = ("actions", "input", "context_actions")
+
+
+class Message(Model):
+    """What one Slack message should be. `text` is for notifications."""
+
+    text: str
+    blocks: list[Block]
+
+    def simplified(self) -> "Message":
+        """The whole content as plain text, with the controls, for when Slack refuses the blocks."""
+        blocks: list[Block] = []
+        lines: list[str] = []
+        for block in self.blocks:
+            if block["type"] in _CONTROLS:
+                blocks += [*sections("\n".join(lines)), block]
+                lines = []
+            else:
+                lines.append(_words(block))
+        # Slack lets nothing replace a message of rich text unless that has some rich text too.
+        return Message(text=self.text, blocks=[*blocks, *sections("\n".join(lines)), aside("Shown as plain text.")])
+
+
+def _words(node: Block) -> str:
+    match node["type"]:
+        case "markdown":
+            return readable(node["text"])
+        case "mrkdwn":
+            return plain(node["text"])
+        case "section" | "header":
+            return _words(node["text"])
+        case "task_card":
+            fields = [_words(node[field]) for field in ("details", "output") if field in node]
+            return "\n".join([f"{plain(node['title'])} ({node['status'].replace('_', ' ')})", *fields])
+    return "\n".join(map(_words, node["elements"])) if "elements" in node else str(node["text"])
+
+
+def text_units(node: object) -> int:
+    """How much text some blocks hold."""
+    if isinstance(node, list):
+        return sum(map(text_units, node))
+    if not isinstance(node, dict):
+        return 0
+    return sum(
+        units(value) if key in ("text", "title") and isinstance(value, str) else text_units(value)
+        for key, value in node.items()
+    )
+
+
+def entities(text: str) -> str:
+    return escaped(well_formed(text))
+
+
+def escape(text: str) -> str:
+    """Untrusted text, on one line and safe inside trusted mrkdwn."""
+    return entities(one_line(text))
+
+
+def escape_within(text: str, limit: int) -> str:
+    return re.sub(r"&[a-z]*…$", "…", cut(escape(text), limit, "…"))
+
+
+def preview(text: str) -> str:
+    """Untrusted text as a message's top-level text."""
+    return re.sub(r"&[a-z]*$", "", head_bytes(entities(text[:_PREVIEW_BYTES]), _PREVIEW_BYTES))
+
+
+def plain_text(text: str) -> Block:
+    return {"type": "plain_text", "text": well_formed(text), "emoji": False}
+
+
+def mrkdwn(text: str) -> Block:
+    return {"type": "mrkdwn", "text": cut(text, _SECTION_UNITS), "verbatim": True}
+
+
+def markdown(text: str) -> Block:
+    return {"type": "markdown", "text": text}
+
+
+def context(element: Block) -> Block:
+    return {"type": "context", "elements": [element]}
+
+
+def actions(*buttons: Block) -> Block:
+    return {"type": "actions", "elements": list(buttons)}
+
+
+def run(text: str, kind: str = "section", style: str = "") -> Block:
+    """A part of a rich text block. Slack parses nothing in it."""
+    element: Block = {"type": "text", "text": well_formed(text)}
+    return {"type": f"rich_text_{kind}", "elements": [element | {"style": {style: True}} if style else element]}
+
+
+def rich_text(*runs: Block) -> Block:
+    return {"type": "rich_text", "elements": list(runs)}
+
+
+def aside(text: str) -> Block:
+    return rich_text(run(text, style="italic"))
+
+
+def sections(text: str) -> list[Block]:
+    """All of `text` as plain sections, cut at line ends where there are any."""
+    blocks = []
+    text = well_formed(text)
+    while text:
+        head = cut(text, _SECTION_UNITS, "")
+        if len(head) < len(text):
+            head = head[: head.rfind("\n", len(head) // 2) + 1 or None]
+        if head.strip():
+            blocks.append({"type": "section", "text": plain_text(head)})
+        text = text[len(head) :]
+    return blocks

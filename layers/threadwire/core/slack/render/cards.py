@@ -1,0 +1,66 @@
+"""A reply as the reader should see it, and the cards that show its progress."""
+
+from typing import Literal, NamedTuple
+
+from threadwire.core.agents.output import Step
+from threadwire.core.base import limits
+from threadwire.core.base.model import Model
+from threadwire.core.base.redact import redact
+from threadwire.core.base.text import counted, cut, one_line
+
+WORKING = "Working…"
+ACTIVITY = "activity"  # the id of the card that is no step
+_STATUSES = {"running": "in_progress", "done": "complete", "failed": "error"}
+
+
+class ReplyView(Model):
+    ref: str  # goes into button values
+    text: str = ""  # the agent's Markdown, raw
+    steps: tuple[Step, ...] = ()
+    progress: str = ""  # the agent's progress line
+    mode: Literal["steps-and-activity", "steps", "activity"] = "steps-and-activity"
+    running: bool = True
+    working: bool = False  # the agent has been silent for a while
+    ending: str = ""  # our closing sentence, in trusted mrkdwn
+    run_again: bool = False
+    votes: bool = False
+
+
+class Card(NamedTuple):
+    """Its texts are not escaped yet."""
+
+    id: str
+    title: str
+    status: str
+    details: str = ""
+    output: str = ""
+
+
+def step_cards(view: ReplyView, latest: int) -> list[Card]:
+    if view.mode == "activity":
+        return []
+    first = max(len(view.steps) - latest, 0)
+    return [_card(number, step, view) for number, step in enumerate(view.steps[first:], first + 1)]
+
+
+def _card(number: int, step: Step, view: ReplyView) -> Card:
+    status, output = _STATUSES[step.state], _line(step.result, limits.CARD_UNITS)
+    if step.state == "running" and not view.running:
+        status, output = "error" if view.ending else "complete", "No result."
+    title = _line(step.name, limits.STEP_NAME_UNITS) or "Tool"
+    return Card(f"step-{number}", title, status, _line(step.arguments, limits.STEP_ARGUMENT_UNITS), output)
+
+
+def activity_card(view: ReplyView) -> Card | None:
+    """The agent's progress line or "Working…", and in `activity` mode the count of steps."""
+    count = counted(len(view.steps), "step") if view.mode == "activity" and view.steps else ""
+    if view.mode == "steps" or not view.running:
+        return Card(ACTIVITY, count, "complete") if count else None
+    doing = _line(redact(view.progress), limits.STEP_ARGUMENT_UNITS)
+    if count:
+        return Card(ACTIVITY, f"{doing or WORKING} ({count})", "in_progress")
+    return Card(ACTIVITY, doing or WORKING, "in_progress") if doing or view.working else None
+
+
+def _line(text: str, limit: int) -> str:
+    return cut(one_line(text), limit, "…")

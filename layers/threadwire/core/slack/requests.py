@@ -1,0 +1,99 @@
+"""Slack's requests: whether one is genuine, and what in it is worth queueing."""
+
+import hashlib
+import hmac
+import re
+from typing import NamedTuple
+from urllib.parse import parse_qs
+
+from threadwire.core.base import limits
+from threadwire.core.base.edge import HttpRequest, Refusal, json_object
+from threadwire.core.base.ports import Json
+
+METADATA_TYPE = "threadwire_post"  # tags every message that we post
+ACTION_PREFIX = "threadwire."  # starts the id of every button that we post
+SUBTYPES_WITH_CONTENT = (None, "file_share", "thread_broadcast", "bot_message", "me_message")
+_ID = re.compile(r"[A-Za-z0-9_-]{1,32}")
+_TS = re.compile(r"[0-9]{1,16}\.[0-9]{1,9}")
+
+
+class Queued(NamedTuple):
+    source: str
+    payload: Json
+    group: str
+
+
+def is_recent(request: HttpRequest, now: float) -> bool:
+    sent_at = request.headers.get("x-slack-request-timestamp", "")
+    return bool(re.fullmatch(r"[0-9]{1,12}", sent_at)) and abs(now - int(sent_at)) <= limits.SIGNATURE_AGE
+
+
+def signature(secret: str, sent_at: str, body: bytes) -> str:
+    return "v0=" + hmac.new(secret.encode(), b"v0:%b:%b" % (sent_at.encode(), body), hashlib.sha256).hexdigest()
+
+
+def is_signed(request: HttpRequest, secret: str) -> bool:
+    expected = signature(secret, request.headers["x-slack-request-timestamp"], request.body)
+    return hmac.compare_digest(expected.encode(), request.headers.get("x-slack-signature", "").encode(errors="replace"))
+
+
+def read_body(request: HttpRequest) -> Json:
+    """An event's envelope, or an interaction's payload."""
+    if not request.headers.get("content-type", "").startswith("application/x-www-form-urlencoded"):
+        return json_object(request.body)
+    form = parse_qs(request.body.decode(errors="replace"))
+    return {"type": "ssl_check"} if "ssl_check" in form else json_object(form.get("payload", [""])[0])
+
+
+def worth_queueing(body: Json, *, is_late: bool = False) -> Queued | None:
+    try:
+        match body["type"]:
+            case "event_callback":
+                return _message(body, is_late)
+            case "block_actions":
+                return _press(body)
+    except (KeyError, TypeError, AttributeError, IndexError):
+        raise Refusal(400, "the body is not a Slack event") from None
+    return None
+
+
+def _message(envelope: Json, is_late: bool) -> Queued | None:
+    event = envelope["event"]
+    if event["type"] not in ("message", "app_mention"):
+        return None
+    edited = event.get("subtype") == "message_changed"
+    message = event["message"] if edited else event
+    # Only a bot's edit can mean something: an alert that changed state.
+    is_noise = not message.get("bot_id") if edited else "edited" in message
+    installation = (envelope.get("authorizations") or [{}])[0]
+    if is_noise or message.get("subtype") not in SUBTYPES_WITH_CONTENT or _is_ours(message, installation):
+        return None
+    channel, ts = _valid(_ID, event["channel"]), _valid(_TS, message["ts"])
+    root = _valid(_TS, message.get("thread_ts") or ts)
+    # A channel's alerts share a group, so that a resolve does not overtake its fire there.
+    group = f"{channel}/bots" if message.get("bot_id") and root == ts else f"{channel}/{root}"
+    shared = bool(envelope.get("is_ext_shared_channel"))
+    return Queued("message", {"event": event, "installation": installation, "shared": shared, "late": is_late}, group)
+
+
+def _is_ours(message: Json, installation: Json) -> bool:
+    return bool(installation.get("is_bot")) and message.get("user", "") == installation.get("user_id")
+
+
+def _press(payload: Json) -> Queued | None:
+    if not payload["actions"][0]["action_id"].startswith(ACTION_PREFIX):
+        return None
+    message = payload.get("message") or {}
+    kept: Json = {
+        name: payload[name] for name in ("type", "user", "channel", "container", "actions", "state") if name in payload
+    }
+    kept["message"] = {name: message[name] for name in ("ts", "thread_ts") if name in message}
+    # A group of its own: a press that has to be tried again must hold up neither replies nor a Stop.
+    pressed_at = _valid(_TS, payload["actions"][0]["action_ts"])
+    return Queued("press", kept, f"presses/{_valid(_ID, payload['user']['id'])}/{pressed_at}")
+
+
+def _valid(pattern: re.Pattern[str], value: str) -> str:
+    if not pattern.fullmatch(value):
+        raise Refusal(400, "the event has a malformed id")
+    return value

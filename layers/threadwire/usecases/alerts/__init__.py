@@ -1,7 +1,0 @@
-"""What intake and the sweep hand to triggers."""
-
-from threadwire.usecases.alerts.events import take_alarm, take_alert, take_due, take_posted
-from threadwire.usecases.alerts.messages import take_bot_message, take_person_post
-from threadwire.usecases.alerts.votes import take_vote
-
-__all__ = ["take_alarm", "take_alert", "take_bot_message", "take_due", "take_person_post", "take_posted", "take_vote"]

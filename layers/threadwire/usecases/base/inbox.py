@@ -1,0 +1,94 @@
+"""Giving a thread something to do: one transaction, then a wake-up."""
+
+import json
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from typing import Literal, NamedTuple
+
+from threadwire.core.base import limits
+from threadwire.core.base.records import Conflict, Save, Write
+from threadwire.core.slack.errors import SlackError
+from threadwire.core.thread.head import Ask, Head, Row, Signal, place
+from threadwire.core.thread.posts import Post
+from threadwire.usecases.base.services import Services
+
+_ATTEMPTS = 10
+
+
+class Change(NamedTuple):
+    rows: Sequence[Row] = ()
+    writes: Sequence[Write] = ()  # claims, audit entries and whatever else must stand or fall with the rows
+
+
+def read_head(services: Services, thread: str) -> Head:
+    return services.store.get(Head, Head.key_of(thread)) or Head(thread=thread)
+
+
+def change_thread(services: Services, head: Head, decide: Callable[[Head], Change | None]) -> Head:
+    """Store what `decide` makes of the head, which it may change; it is asked again if the head was stale.
+
+    So a new `Head` is a fair guess for a new thread, and spares a read. Raises `Conflict` if one of `writes` was stale.
+    """
+    for _ in range(_ATTEMPTS):
+        if (change := decide(head)) is None:
+            return head
+        _admit(head, change.rows, services.runtime.now())
+        try:
+            services.store.commit(Save(head), *map(Save, change.rows), *change.writes)
+        except Conflict as conflict:
+            if conflict.current.keys() != {head.key()}:
+                raise
+            current = conflict.current[head.key()]
+            head = current if isinstance(current, Head) else Head(thread=head.thread)
+        else:
+            _wake_for(services, head, change.rows)
+            return head
+    raise Conflict({head.key(): head})
+
+
+def change_threads(services: Services, heads: Sequence[Head], rows: Sequence[Row], writes: Sequence[Write]) -> None:
+    """The same for any number of threads in one transaction, tried once. Raises `Conflict`."""
+    for head in heads:
+        _admit(head, [row for row in rows if row.thread == head.thread], services.runtime.now())
+    if heads or writes:
+        services.store.commit(*map(Save, [*heads, *rows]), *writes)
+    for head in heads:
+        _wake_for(services, head, [row for row in rows if row.thread == head.thread])
+
+
+def _wake_for(services: Services, head: Head, rows: Sequence[Row]) -> None:
+    if rows:
+        wake(services, head, "outbox" if all(isinstance(row, Post) for row in rows) else "turns")
+
+
+def wake(services: Services, head: Head, queue: Literal["turns", "outbox"], *, repair: bool = False) -> None:
+    services.queues.send(queue, json.dumps(head.wake_message(repair=repair)), head.group)
+
+
+def wake_again(services: Services, head: Head) -> None:
+    """For a duplicate: whoever stored the first copy may have died before the wake-up."""
+    now = services.runtime.now()
+    if head.due is not None and head.due <= now + limits.OVERDUE_AFTER and not head.is_leased(now):
+        wake(services, head, "turns" if head.needs_agent else "outbox")
+
+
+def whisper(services: Services, thread: str, user: str, sentence: str, *, in_thread: bool = True) -> None:
+    """Tell one person. Slack keeps no record of this, so it is tried once."""
+    channel, root = place(thread)
+    with suppress(SlackError):
+        where = {"channel": channel, "thread_ts": root if in_thread else None}
+        services.slack.call("chat.postEphemeral", user=user, text=sentence, parse="none", **where)
+
+
+def _admit(head: Head, rows: Sequence[Row], now: float) -> None:
+    for row in rows:
+        head.rows += 1
+        head.arrivals += 1
+        head.expect_work(now)
+        head.keep_for(limits.POST_KEPT, now)
+        if isinstance(row, Post):
+            row.epoch = head.epoch
+        else:
+            head.needs_agent = True
+        if isinstance(row, Signal) or (isinstance(row, Ask) and row.source == "person"):
+            head.waiting_since = head.waiting_since or now

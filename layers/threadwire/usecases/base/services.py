@@ -1,0 +1,50 @@
+"""All that the functions behind the queues can reach. One instance serves a process for as long as it lives."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from threadwire.core.agents.port import Agent, Conversation
+from threadwire.core.base import limits, resources
+from threadwire.core.base.ports import Queues, Runtime, Secrets, Slack, Store, Telemetry
+from threadwire.core.config import Binding, Config
+from threadwire.core.slack.pacing import Budget
+from threadwire.usecases.base.cache import Cache
+from threadwire.usecases.base.directory import Directory
+from threadwire.usecases.operations.switches import paused_bindings
+
+if TYPE_CHECKING:
+    from threadwire.core.hosted.finding import Finding
+
+
+@dataclass
+class Services:
+    config: Config
+    store: Store
+    queues: Queues
+    secrets: Secrets
+    slack: Slack
+    runtime: Runtime
+    telemetry: Telemetry
+    open_agent: Callable[[Binding, Conversation], Agent]
+    probe_agent: Callable[[Binding], None]  # raises `AgentError`
+    capacity: int = resources.TURNS_AT_ONCE
+    audit_retention: float | None = None
+    account: str = ""  # the stack's own
+    examine_agent: Callable[[Binding], list["Finding"]] = lambda _: []  # of a hosted agent; it costs a few tokens
+
+    # Slack's budget as this process last saw it. A write that finds it stale learns the current one.
+    budget: Budget = field(default_factory=Budget)
+    budget_seen_at: float = 0
+
+    @cached_property
+    def cache(self) -> Cache:
+        return Cache(self.runtime)
+
+    @cached_property
+    def directory(self) -> Directory:
+        return Directory(self.slack, self.cache)
+
+    def is_paused(self, binding: Binding) -> bool:
+        return binding.id in self.cache.get("switches", limits.SWITCH_CACHE, lambda: paused_bindings(self.store))

@@ -1,0 +1,1 @@
+"""The two functions that face the internet."""

@@ -1,0 +1,60 @@
+"""The edge: check a request, queue it, and answer at once."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from threadwire.core.base.edge import HttpRequest, HttpResponse, Refusal, check_size, intake_message
+from threadwire.core.base.metrics import Metric
+from threadwire.core.base.ports import Json, Queues, Runtime, Secrets, Telemetry
+from threadwire.core.slack import requests
+
+
+class Edge(NamedTuple):
+    """All that a function facing the internet can reach."""
+
+    secrets: Secrets
+    queues: Queues
+    runtime: Runtime
+    telemetry: Telemetry
+
+    def respond(self, accept: Callable[[str], HttpResponse]) -> HttpResponse:
+        """Run `accept` under a new correlation id. A failure of ours is a 503, so that the sender tries again."""
+        correlation_id = self.runtime.new_id()
+        self.telemetry.correlate(correlation_id)
+        try:
+            return accept(correlation_id)
+        except Refusal as refusal:
+            self.telemetry.log("request_refused", status=refusal.response.status, reason=str(refusal))
+            return refusal.response
+        except Exception as error:
+            self.telemetry.log("request_not_queued", error=error)
+            return HttpResponse(503, {"error": "the event could not be queued"})
+
+    def authenticate(self, secret_path: str, matches: Callable[[str], bool]) -> bool:
+        """On a mismatch the secret is read again, since it may just have been rotated."""
+        return matches(self.secrets.get(secret_path)) or matches(self.secrets.get(secret_path, fresh=True))
+
+    def enqueue(self, source: str, payload: Json, group: str, correlation_id: str) -> None:
+        message = intake_message(source, payload, correlation_id, self.runtime.now())
+        check_size(message)
+        self.queues.send("intake", message, group)
+        self.telemetry.log("event_queued", source=source, group=group)
+
+
+def receive_slack_request(edge: Edge, request: HttpRequest, signing_secret_path: str) -> HttpResponse:
+    def accept(correlation_id: str) -> HttpResponse:
+        check_size(request.body)
+        if not requests.is_recent(request, edge.runtime.now()):
+            raise Refusal(401, "the timestamp is missing or stale")
+        if not edge.authenticate(signing_secret_path, lambda secret: requests.is_signed(request, secret)):
+            raise Refusal(401, "the signature is wrong")
+        body = requests.read_body(request)
+        if body.get("type") == "url_verification":
+            return HttpResponse(200, {"challenge": str(body.get("challenge", ""))})
+        if body.get("type") == "app_rate_limited":
+            edge.telemetry.count(Metric.SLACK_EVENTS_DROPPED)
+        if queued := requests.worth_queueing(body, is_late="x-slack-retry-num" in request.headers):
+            edge.enqueue(*queued, correlation_id)
+        return HttpResponse(200)
+
+    return edge.respond(accept)
