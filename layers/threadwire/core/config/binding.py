@@ -70,7 +70,7 @@ class Chat(Section):
     channel: ChannelId | None = None
     output: Literal["live", "final"] = "live"
     progress: Literal["steps-and-activity", "steps", "activity"] = "steps-and-activity"
-    thread_replies: Literal["all", "mention"] = "all"
+    thread_replies: Literal["auto", "all", "mention"] = "auto"
     bot_mentions: Literal["any", "none"] = "any"
     external_users: Literal["deny", "allow"] = "deny"
     acknowledgment: Acknowledgment = Field(default_factory=Acknowledgment)
