@@ -36,19 +36,25 @@ class Call:
 
 @dataclass(frozen=True, slots=True)
 class Message:
-    """An `earlier` message holds one exchange of the thread from before the agent joined it."""
+    """One entry of a conversation.
 
-    role: Literal["earlier", "user", "assistant", "tool"]
+    An `earlier` message holds one exchange of the thread from before the agent joined it. A `context` message holds
+    what was looked up for a turn. A model reads both as the user's text.
+    """
+
+    role: Literal["earlier", "user", "context", "assistant", "tool"]
     text: str
     calls: tuple[Call, ...] = ()
     call_id: str = ""  # of the call that a tool's message answers
     failed: bool = False  # a tool that did, or our own note in place of an answer
-    reasoning: str = ""  # JSON that the provider wants back, unread, with the calls that it led to
+    reasoning: str = ""  # of an assistant: JSON that only the model's adapter reads, to send it back
+    section: str = ""  # of a `context` message: what was looked up, as a `Section`'s value
+    person: str = ""  # of a `context` message that stands for what is remembered of somebody; its text is stored apart
 
     @property
     def content(self) -> str:
         """All that counts toward its size."""
-        if not self.calls:
+        if not (self.calls or self.reasoning):
             return self.text
         return "".join([self.text, self.reasoning, *(call.name + call.arguments for call in self.calls)])
 
