@@ -6,8 +6,15 @@ from pathlib import Path
 from threadwire.core.base import limits
 
 ROOT = Path(__file__).parents[2]
+PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md"), *ROOT.glob("examples/**/*.md")])
 SOURCES = [path for folder in ("layers", "functions", "infra") for path in sorted((ROOT / folder).rglob("*.py"))]
-_SCALES = {"KiB": limits.KIB, "MiB": limits.MIB, "min": limits.MINUTE, "h": limits.HOUR, "d": limits.DAY}
+_SCALES = {
+    "KiB": limits.KIB,
+    "MiB": limits.MIB,
+    **dict.fromkeys(("min", "minute", "minutes"), limits.MINUTE),
+    **dict.fromkeys(("h", "hour", "hours"), limits.HOUR),
+    **dict.fromkeys(("d", "day", "days"), limits.DAY),
+}
 
 
 def page(name):

@@ -1,4 +1,4 @@
-"""The limits page and the code give the same values. On the page, a comment after each value names its source."""
+"""The manual and the code give the same values. On a page, a comment after each value names its source."""
 
 import ast
 import json
@@ -7,7 +7,7 @@ from functools import cache
 
 import pytest
 
-from tests.manual.pages import SOURCES, page, quantity, rows
+from tests.manual.pages import PAGES, ROOT, SOURCES, page, quantity, rows
 from tests.support.configs import loaded
 from threadwire.core.base import limits, resources
 from threadwire.core.base.formats import FORMAT
@@ -43,10 +43,11 @@ def in_code(source):
     return float(f"{{{source}}}".format_map(named))
 
 
-@pytest.mark.parametrize("name", ["reference/limits.md", "reference/stored-data.md"])
-def test_each_value_on_the_page_is_the_codes(name):
-    stated = [(source, quantity(number, unit)) for number, unit, source in VALUE.findall(page(name))]
-    assert len(stated) == page(name).count("<!--")
+@pytest.mark.parametrize("path", PAGES, ids=lambda path: str(path.relative_to(ROOT)))
+def test_each_marked_value_on_a_page_is_the_codes(path):
+    text = re.sub(r"`[^`\n]*`", "", path.read_text(encoding="utf-8"))
+    stated = [(source, quantity(number, unit)) for number, unit, source in VALUE.findall(text)]
+    assert len(stated) == len(re.findall(r"<!--\S+?-->", text))
     assert stated == [(source, in_code(source)) for source, _ in stated]
 
 

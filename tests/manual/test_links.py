@@ -4,9 +4,7 @@ import re
 
 import pytest
 
-from tests.manual.pages import ROOT
-
-PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md"), *ROOT.glob("examples/**/*.md")])
+from tests.manual.pages import PAGES, ROOT
 
 
 def prose(path):
