@@ -6,15 +6,17 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from threadwire.core.checks import agents
+from threadwire.core.checks import agents, backends, bindings
+from threadwire.core.checks.scope import Scope
 from threadwire.core.checks.triggers import trigger_problems
 from threadwire.core.checks.wording import problems_in
+from threadwire.core.config import AgentBackend, ChatConnection
 from threadwire.core.config.agent import Agent
 from threadwire.core.config.binding import Binding
 from threadwire.core.config.catalog import Config, Contents
 from threadwire.core.config.faults import ConfigError, Document, Fault, Problem, suggestion
 from threadwire.core.config.kinds import KINDS, model_of
-from threadwire.core.config.resource import CHECKING, Resource, Scope
+from threadwire.core.config.resource import CHECKING, Resource
 
 _Checked = list[tuple[Document, Resource]]
 
@@ -57,11 +59,18 @@ def build_config(
 
 
 def _problems(resource: Resource, scope: Scope) -> Iterator[Problem]:
-    yield from resource.problems(scope)
-    if isinstance(resource, Binding):
-        yield from trigger_problems(resource.spec.chat.triggers)
-    elif isinstance(resource, Agent):
-        yield from agents.problems(resource, scope)
+    match resource:
+        case ChatConnection(direct_message_binding_id=str(binding)):
+            yield from scope.missing("spec.directMessages.defaultBindingRef", "Binding", binding)
+        case AgentBackend():
+            yield from backends.problems(resource, scope)
+        case Binding():
+            yield from bindings.problems(resource, scope)
+            yield from trigger_problems(resource.spec.chat.triggers)
+        case Agent():
+            yield from agents.problems(resource, scope)
+        case _:
+            yield from resource.problems(scope)
 
 
 def _kind_fault(document: Document) -> Fault | None:

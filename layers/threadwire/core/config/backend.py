@@ -8,7 +8,7 @@ from pydantic import Field, field_validator
 
 from threadwire.core.base import limits
 from threadwire.core.config.faults import Problem
-from threadwire.core.config.resource import Resource, Scope, SecretRef, Section
+from threadwire.core.config.resource import Resource, SecretRef, Section
 from threadwire.core.config.values import Duration, Namespaces, Region, Url, between, shaped
 
 _IDENTITY_HEADERS = {
@@ -152,17 +152,3 @@ class AgentBackend(Resource):
         refs = [header.value_secret_ref for header in self.spec.headers]
         refs += [self.spec.tls.ca_secret_ref, oauth2.client_secret_ref if oauth2 else None]
         return [ref for ref in refs if ref]
-
-    def problems(self, scope: Scope) -> Iterator[Problem]:
-        spec = self.spec
-        if (spec.url is None) == (spec.agent_core is None):
-            yield "spec.url", "give exactly one of url and agentCore."
-        if spec.agent_core and spec.dialect != "a2a":
-            yield "spec.dialect", "an AgentCore runtime speaks a2a. Write a2a."
-        if spec.auth.sigv4 and spec.auth.oauth2:
-            yield "spec.auth", "keep only one of sigv4 and oauth2."
-        if spec.auth.oauth2:
-            yield from scope.cleartext("spec.auth.oauth2.tokenUrl", spec.auth.oauth2.token_url)
-        if spec.url and (self.authenticates or any(header.value_secret_ref for header in spec.headers)):
-            yield from scope.cleartext("spec.url", spec.url)
-        yield from header_problems("spec.headers", spec.headers)

@@ -6,8 +6,6 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from threadwire.core.base import limits
-from threadwire.core.config.backend import AgentBackend
-from threadwire.core.config.connection import ChatConnection
 from threadwire.core.config.context import BindingContext
 from threadwire.core.config.faults import Problem
 from threadwire.core.config.resource import Ref, Resource, Scope, SecretRef, Section
@@ -142,60 +140,6 @@ class Binding(Resource):
         return [token] if token else []
 
     def problems(self, scope: Scope) -> Iterator[Problem]:
-        yield from self._agent_problems(scope)
-        yield from self._connection_problems(scope)
-        if self.spec.agent.agent_ref and "context" in self.spec.model_fields_set:
-            yield "spec.context", "is for an agent on a backend. Set it on the Agent."
-        elif self.spec.context.roll_over and self.spec.context.mode == "off":
-            yield "spec.context.rollOver", "needs the context to be measured. Remove it, or remove mode: off."
-        yield from _repeats("spec.chat.mentions", [mention.name for mention in self.spec.chat.mentions])
-        yield from _repeats("spec.interactions.approverGroups", self.spec.interactions.approver_groups)
-        yield from _repeats("spec.escalation.users", self.spec.escalation.users)
-        yield from _repeats("spec.escalation.groups", self.spec.escalation.groups)
+        from threadwire.core.checks import bindings
 
-    def _agent_problems(self, scope: Scope) -> Iterator[Problem]:
-        agent, namespace = self.spec.agent, self.metadata.namespace
-        if (agent.backend_ref is None) == (agent.agent_ref is None):
-            yield "spec.agent", "give exactly one of backendRef (an AgentBackend) and agentRef (a hosted Agent)."
-        elif agent.agent_ref:
-            yield from scope.reference("spec.agent.agentRef", "Agent", agent.agent_ref.id(namespace), namespace)
-        elif agent.backend_ref:
-            id = agent.backend_ref.id(namespace)
-            yield from scope.reference("spec.agent.backendRef", "AgentBackend", id, namespace)
-            if isinstance(backend := scope.find("AgentBackend", id), AgentBackend):
-                yield from self._backend_problems(backend, scope)
-
-    def _backend_problems(self, backend: AgentBackend, scope: Scope) -> Iterator[Problem]:
-        agent, token = self.spec.agent, "spec.identity.tokenSecretRef"
-        if backend.spec.dialect == "kagent-v1":
-            if not (agent.name and agent.namespace):
-                yield "spec.agent", f"AgentBackend {backend.id} is kagent-v1. Add the agent's name and namespace."
-            elif "/" in agent.name or not agent.name.strip("."):
-                yield "spec.agent.name", "is one part of a URL's path. Write the agent's name alone."
-        if self.spec.identity.token_secret_ref and backend.authenticates:
-            yield token, f"AgentBackend {backend.id} sends an Authorization header of its own. Remove this token."
-        elif self.spec.identity.token_secret_ref and backend.spec.url:
-            yield from scope.cleartext(token, backend.spec.url)
-
-    def _connection_problems(self, scope: Scope) -> Iterator[Problem]:
-        chat, namespace = self.spec.chat, self.metadata.namespace
-        only = next(iter(scope.declared["ChatConnection"]), None)
-        if only is None:
-            return
-        id = chat.connection_ref.id(namespace) if chat.connection_ref else only
-        yield from scope.reference("spec.chat.connectionRef", "ChatConnection", id, namespace)
-        connection = scope.find("ChatConnection", id)
-        if chat.channel or not isinstance(connection, ChatConnection):
-            return
-        if connection.direct_message_binding_id != self.id or any(t.type != "mention" for t in chat.triggers):
-            yield (
-                "spec.chat.channel",
-                "is missing (in YAML, # starts a comment). Write the channel's id, such as C0123456789. Only the "
-                "Binding that serves direct messages, with no triggers but mention, can go without.",
-            )
-
-
-def _repeats(field: str, values: list[str]) -> Iterator[Problem]:
-    for index, value in enumerate(values):
-        if value in values[:index]:
-            yield f"{field}.{index}", f"{value} is listed twice. Remove one."
+        return bindings.problems(self, scope)

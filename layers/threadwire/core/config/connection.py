@@ -1,12 +1,10 @@
 """ChatConnection: the Slack workspace."""
 
-from collections.abc import Iterator
 from typing import Literal
 
 from pydantic import Field, field_validator
 
-from threadwire.core.config.faults import Problem
-from threadwire.core.config.resource import Ref, Resource, Scope, Section
+from threadwire.core.config.resource import Ref, Resource, Section
 from threadwire.core.config.values import Groups, Name, Namespaces
 
 
@@ -55,7 +53,3 @@ class ChatConnection(Resource):
 
     def admits(self, namespace: str) -> bool:
         return super().admits(namespace) or namespace in self.spec.allowed_namespaces
-
-    def problems(self, scope: Scope) -> Iterator[Problem]:
-        if binding := self.direct_message_binding_id:
-            yield from scope.missing("spec.directMessages.defaultBindingRef", "Binding", binding)
