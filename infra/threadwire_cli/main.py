@@ -7,7 +7,7 @@ import sys
 from collections.abc import Sequence
 from importlib import import_module
 
-from threadwire_cli.errors import CommandError
+from threadwire_cli.base.errors import CommandError
 
 # Each command is the module `threadwire_cli.commands.<name>`, with `add_arguments(parser)` and `run(args) -> int`.
 # Only the chosen one is imported, so that none pays for the libraries of another.

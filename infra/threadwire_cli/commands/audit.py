@@ -8,9 +8,10 @@ import time
 from threadwire.core.base.audit import AuditEntry
 from threadwire.core.base.text import printable
 from threadwire.usecases.operations.audit_log import AuditFilter, entries
-from threadwire_cli import arguments, deployment
-from threadwire_cli.errors import CommandError
-from threadwire_cli.output import progress, timestamp
+from threadwire_cli import deployment
+from threadwire_cli.base import arguments
+from threadwire_cli.base.errors import CommandError
+from threadwire_cli.base.output import progress, timestamp
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

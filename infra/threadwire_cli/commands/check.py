@@ -3,7 +3,8 @@
 import argparse
 
 from threadwire.core.base.text import counted
-from threadwire_cli import agent_sizes, project
+from threadwire_cli import agent_sizes
+from threadwire_cli.base import project
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -3,8 +3,9 @@
 import argparse
 
 from threadwire.core.base.text import counted, printable
-from threadwire_cli import deployment, project
-from threadwire_cli.output import progress
+from threadwire_cli import deployment
+from threadwire_cli.base import project
+from threadwire_cli.base.output import progress
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -14,7 +15,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from threadwire_cli.checkup import Verdict, checks
+    from threadwire_cli.reports.checkup import Verdict, checks
 
     failures = 0
     with deployment.connect(args) as target:

@@ -8,9 +8,10 @@ from threadwire.core.base.ports import Runtime, Store
 from threadwire.core.base.records import Key
 from threadwire.core.base.text import counted
 from threadwire.usecases.operations import forget
-from threadwire_cli import arguments, deployment
-from threadwire_cli.errors import CommandError
-from threadwire_cli.output import ask, progress
+from threadwire_cli import deployment
+from threadwire_cli.base import arguments
+from threadwire_cli.base.errors import CommandError
+from threadwire_cli.base.output import ask, progress
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -15,9 +15,9 @@ from threadwire.core.config.schema import config_schema
 from threadwire.core.config.values import ChannelId, Name, Url
 from threadwire.core.slack.manifest import manifest
 from threadwire_cdk.outputs import DEFAULT_STACK, STACK_NAME
+from threadwire_cli.base.errors import CommandError
+from threadwire_cli.base.output import ask
 from threadwire_cli.commands.manifest import APP_NAME
-from threadwire_cli.errors import CommandError
-from threadwire_cli.output import ask
 
 CONFIG = "config/threadwire.yaml"
 MANIFEST = "slack-manifest.json"

@@ -4,8 +4,9 @@ import argparse
 import json
 
 from threadwire.core.slack import manifest
-from threadwire_cli import deployment, project
-from threadwire_cli.errors import CommandError
+from threadwire_cli import deployment
+from threadwire_cli.base import project
+from threadwire_cli.base.errors import CommandError
 
 APP_NAME = "Threadwire"
 _APP_NAME_CHARS = 35

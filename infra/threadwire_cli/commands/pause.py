@@ -5,7 +5,7 @@ import argparse
 from threadwire.core.base import limits
 from threadwire.usecases.operations.switches import paused_bindings, set_paused
 from threadwire_cli import deployment
-from threadwire_cli.arguments import binding_among
+from threadwire_cli.base.arguments import binding_among
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -6,7 +6,7 @@ from threadwire.core.base import resources
 from threadwire.core.base.text import counted
 from threadwire.usecases.operations.redrive import redrive
 from threadwire_cli import deployment
-from threadwire_cli.output import progress
+from threadwire_cli.base.output import progress
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -9,9 +9,10 @@ from threadwire.core.base import limits, resources
 from threadwire.core.base.text import size
 from threadwire.core.config import Config, ConfigError
 from threadwire.core.config.faults import suggestion
-from threadwire_cli import deployment, project
+from threadwire_cli import deployment
+from threadwire_cli.base import project
+from threadwire_cli.base.errors import CommandError
 from threadwire_cli.deployment import secrets
-from threadwire_cli.errors import CommandError
 
 _VALUE_BYTES = 64 * limits.KIB  # the most that Secrets Manager stores
 _BOT_TOKEN = "the Bot User OAuth Token, on the Slack app's OAuth & Permissions page"

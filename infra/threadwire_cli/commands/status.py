@@ -8,7 +8,7 @@ from threadwire.core.base.conditions import PROBED, READY, STATUSES, BindingStat
 from threadwire.core.base.text import printable
 from threadwire.usecases.operations.switches import paused_bindings
 from threadwire_cli import deployment
-from threadwire_cli.output import print_table, timestamp
+from threadwire_cli.base.output import print_table, timestamp
 
 _COLUMNS = (READY, *PROBED)
 STALE_AFTER = 3 * limits.PROBE_INTERVAL

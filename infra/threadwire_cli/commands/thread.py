@@ -11,10 +11,11 @@ from threadwire.core.thread.routing import Meaning, binding_of
 from threadwire.core.triggers.episodes import Decision
 from threadwire.core.turn.session import Phase, Turn
 from threadwire.usecases.operations.timeline import Timeline, timeline
-from threadwire_cli import arguments, deployment
+from threadwire_cli import deployment
+from threadwire_cli.base import arguments
+from threadwire_cli.base.errors import CommandError
+from threadwire_cli.base.output import timestamp
 from threadwire_cli.commands.audit import as_json, described
-from threadwire_cli.errors import CommandError
-from threadwire_cli.output import timestamp
 
 _PAUSED = "The Binding was paused. `threadwire resume` switches it on."
 REASONS: dict[str, str] = {

@@ -17,7 +17,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
-from threadwire_cli import project
+from threadwire_cli.base import project
 
 if TYPE_CHECKING:
     from threadwire_cli.deployment.base import Deployment

@@ -8,7 +8,7 @@ from botocore import exceptions
 
 from threadwire.core.base.formats import NewerFormat
 from threadwire.core.base.text import one_line
-from threadwire_cli.errors import CommandError
+from threadwire_cli.base.errors import CommandError
 
 _SIGN_IN = "Sign in with `aws sso login` or `aws configure`, or name a --profile."
 _EXPIRED = ("ExpiredToken", "ExpiredTokenException", "RequestExpired")

@@ -6,8 +6,8 @@ from urllib.parse import urlsplit
 
 from threadwire.core.base import resources
 from threadwire.core.base.ports import Json
+from threadwire_cli.base.errors import CommandError
 from threadwire_cli.deployment.base import Deployment
-from threadwire_cli.errors import CommandError
 from threadwire_sandbox import loopback
 from threadwire_sandbox.aws_session import session_without_profile
 

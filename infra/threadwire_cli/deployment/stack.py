@@ -9,8 +9,8 @@ from botocore.session import Session
 from threadwire.core.base import resources
 from threadwire.core.base.ports import Json
 from threadwire_cdk import outputs
+from threadwire_cli.base.errors import CommandError
 from threadwire_cli.deployment.base import Deployment
-from threadwire_cli.errors import CommandError
 
 
 class Stack(Deployment):

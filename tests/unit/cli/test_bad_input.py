@@ -7,9 +7,9 @@ import pytest
 
 from tests.support.commands import threadwire
 from tests.support.http_stub import Response, stub
-from threadwire_cli.arguments import binding_among, thread_of
-from threadwire_cli.checkup import concurrency_finding
-from threadwire_cli.errors import CommandError
+from threadwire_cli.base.arguments import binding_among, thread_of
+from threadwire_cli.base.errors import CommandError
+from threadwire_cli.reports.checkup import concurrency_finding
 from threadwire_sandbox import loopback
 
 LINK = "https://acme.slack.com/archives/C0123456789/p1700000000123456"

@@ -31,3 +31,8 @@ def client(
         tcp_keepalive=True,
     )
     return session().create_client(service, region, config=config)
+
+
+def edge_client(service: str) -> Any:
+    """For the functions that face the internet. Slack waits 3 s, so their calls give up sooner than others'."""
+    return client(service, read_timeout=1, attempts=2)

@@ -13,14 +13,14 @@ from threadwire.core.config import ConfigError
 from threadwire.core.hosted.access import aws_access
 from threadwire.usecases.operations.switches import paused_bindings
 from threadwire_cdk import outputs
-from threadwire_cli import project
+from threadwire_cli.base import project
+from threadwire_cli.base.errors import CommandError
+from threadwire_cli.base.output import timestamp
 from threadwire_cli.commands.status import STALE_AFTER
 from threadwire_cli.deployment import secrets
 from threadwire_cli.deployment.base import Deployment
 from threadwire_cli.deployment.faults import explained
 from threadwire_cli.deployment.stack import Stack
-from threadwire_cli.errors import CommandError
-from threadwire_cli.output import timestamp
 
 _PROBES = {
     conditions.ACCEPTED: ("Slack", "The token works, and has every scope."),

@@ -1,0 +1,1 @@
+"""What every command needs: its errors, its output, its arguments, and the folder that it is run in."""
