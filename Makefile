@@ -1,17 +1,27 @@
-PYTHON ?= python3
+# Lambda's Python, where the machine has it. pyenv hides the versions that are not selected.
+PYTHON ?= $(shell PYENV_VERSION=3.13 python3.13 -c 'import sys; print(sys.executable)' 2>/dev/null || echo python3)
 BIN := .venv/bin
 WORKERS ?= auto
+PYTEST := $(BIN)/pytest --numprocesses $(WORKERS) --maxprocesses 4 --dist loadfile --quiet
 
-.PHONY: setup demo test lint bench soak requirements
+.PHONY: setup demo quick test interop lint bench soak requirements programs
 
 setup: .venv/installed
 
 demo: .venv/installed
 	@$(BIN)/threadwire sandbox
 
-test: .venv/installed node_modules/.package-lock.json
+# The tests that need no browser, emulator process or Node.
+quick: .venv/installed
+	$(PYTEST) tests/unit tests/manual
+
+test: programs .venv/installed node_modules/.package-lock.json
 	$(BIN)/python -m tests.support.agent_environments
-	$(BIN)/pytest --numprocesses $(WORKERS) --maxprocesses 4 --dist loadfile --quiet
+	$(PYTEST)
+
+# Real servers of other agent frameworks, which take minutes to install.
+interop: .venv/installed
+	$(BIN)/pytest --quiet tests/interop
 
 lint: .venv/installed
 	$(BIN)/ruff check .
@@ -19,7 +29,7 @@ lint: .venv/installed
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-bench: .venv/installed node_modules/.package-lock.json
+bench: programs .venv/installed node_modules/.package-lock.json
 	$(BIN)/python -m tests.benchmarks $(ONLY)
 
 soak: .venv/installed
@@ -30,6 +40,9 @@ requirements:
 	$(BIN)/uv pip compile pyproject.toml --group dev --universal --python-version 3.11 \
 		--generate-hashes --no-header --no-annotate --quiet --output-file requirements/dev.txt
 
+programs:
+	@.ci/install-programs
+
 # uv comes first, from its own lines of the pinned file, because it installs the rest ten times as fast as pip.
 .venv/installed: pyproject.toml requirements/dev.txt
 	test -x $(BIN)/python || $(PYTHON) -m venv .venv
@@ -39,5 +52,5 @@ requirements:
 	$(BIN)/uv pip install --quiet --python $(BIN)/python --no-deps --editable .
 	touch $@
 
-node_modules/.package-lock.json: package-lock.json
+node_modules/.package-lock.json: package-lock.json | programs
 	npm ci --no-audit --no-fund
