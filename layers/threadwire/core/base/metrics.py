@@ -17,6 +17,7 @@ class Metric(Enum):
     FIRST_TEXT = ("TimeToFirstText", "Milliseconds", None)
     TURNS = ("Turns", "Count", "Outcome")
     FAILED_TURNS = ("FailedTurns", "Count", None)
+    BUGS = ("Bugs", "Count", None)
     TAKE_OVERS = ("TakeOvers", "Count", None)
     TRIGGER_DECISIONS = ("TriggerDecisions", "Count", "Decision")
     VOTES = ("Votes", "Count", "Vote")
