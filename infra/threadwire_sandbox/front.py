@@ -1,7 +1,6 @@
 """All that the sandbox serves on its port."""
 
 import asyncio
-from typing import TYPE_CHECKING
 
 from starlette.applications import Starlette
 from starlette.requests import Request
@@ -13,13 +12,11 @@ from threadwire_sandbox.functions import gateway
 from threadwire_sandbox.functions.workers import InvocationFailed
 from threadwire_sandbox.pages import frame, reports
 from threadwire_sandbox.pages.chat import Chat
+from threadwire_sandbox.running import Running
 from threadwire_sandbox.slack.server import api_routes
 
-if TYPE_CHECKING:
-    from threadwire_sandbox.sandbox import Sandbox
 
-
-def app(sandbox: "Sandbox") -> Starlette:
+def app(sandbox: Running) -> Starlette:
     async def health(_: Request) -> Response:
         ready = sandbox.ready.is_set()
         return JSONResponse({"ok": ready}, 200 if ready else 503)

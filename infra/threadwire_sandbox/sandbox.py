@@ -5,15 +5,18 @@ import socket
 import threading
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
+from functools import cached_property
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, Self
 
 from threadwire.core.base import resources
+from threadwire.core.base.ports import Store
 from threadwire.core.config import Config, ConfigError
 from threadwire_sandbox import demo, front, loopback, state
 from threadwire_sandbox.deployment import Deployment, Sources
 from threadwire_sandbox.emulator import Emulator, meter
+from threadwire_sandbox.emulator.store import open_store
 from threadwire_sandbox.functions.event_sources import QueueMapping, run_schedule
 from threadwire_sandbox.functions.fork_server import COLD
 from threadwire_sandbox.functions.function import Function
@@ -57,6 +60,10 @@ class Sandbox:
     @property
     def config(self) -> Config:
         return self._sources.deployment.config
+
+    @cached_property
+    def store(self) -> Store:
+        return open_store(self.emulator.url, self.emulator.environment())
 
     def environment(self, function: str = "turns") -> dict[str, str]:
         """A function's variables. With those of `turns`, any process reaches the tables, queues, secrets and config."""

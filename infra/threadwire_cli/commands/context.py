@@ -5,13 +5,13 @@ import json
 from collections.abc import Sequence
 
 from threadwire.core.base.text import printable
-from threadwire.core.config import Config
+from threadwire.core.config import Binding, Config
 from threadwire.core.usage import reports
-from threadwire.core.usage.reports import Sheet
+from threadwire.core.usage.reports import Sheet, Table
 from threadwire.usecases.operations import usage
 from threadwire_cli import arguments, deployment
 from threadwire_cli.errors import CommandError
-from threadwire_cli.output import print_table
+from threadwire_cli.output import print_table, timestamp
 
 _BAR_WIDTH = 30
 
@@ -36,14 +36,15 @@ def run(args: argparse.Namespace) -> int:
     with deployment.connect(args) as target:
         if thread:
             found = conversations = usage.what_the_agent_knew(target.store, thread)
-            heading, drawn = "What the agent knew", [reports.knew(each) for each in conversations]
+            heading, drawn = f"What the agent knew in thread {thread}", [reports.knew(each) for each in conversations]
         elif args.view == "agent":
-            subject = _subject(args.name, target.config)
-            found = summary = usage.what_it_reads(target.store, subject, args.days, target.runtime.now())
+            subject, binding = _subject(args.name, target.config)
+            found = summary = usage.what_it_reads(target.store, subject, args.days, target.runtime.now(), binding)
             heading, drawn = "What this agent reads", [reports.reads(summary)]
         else:
-            subject, now = _subject(args.name, target.config), target.runtime.now()
-            if not (tools := usage.tools_in_every_request(target.store, target.config, subject, args.days, now)):
+            (subject, binding), now = _subject(args.name, target.config), target.runtime.now()
+            tools = usage.tools_in_every_request(target.store, target.config, subject, args.days, now, binding)
+            if not tools:
                 raise CommandError(
                     f"{subject} has an A2A agent, whose tools Threadwire cannot see. Name a hosted Agent."
                 )
@@ -55,12 +56,12 @@ def run(args: argparse.Namespace) -> int:
     return 0
 
 
-def _subject(name: str, config: Config) -> str:
-    """An Agent of that name comes first. A Binding with a hosted agent stands for that Agent."""
-    subjects = {subject: subject for subject in usage.subjects(config)}
+def _subject(name: str, config: Config) -> tuple[str, Binding | None]:
+    """An Agent of that name comes first. A Binding with a hosted agent stands for its share of that Agent's work."""
+    subjects: dict[str, tuple[str, Binding | None]] = {subject: (subject, None) for subject in usage.subjects(config)}
     for binding in config.bindings():
         if binding.hosted_agent_id:
-            subjects[f"Binding/{binding.id}"] = f"Agent/{binding.hosted_agent_id}"
+            subjects[f"Binding/{binding.id}"] = f"Agent/{binding.hosted_agent_id}", binding
     named = [each for each in subjects if f"/{each}".endswith(f"/{name}")]
     named = [each for each in named if each.startswith("Agent/")] or named
     if len(named) != 1:
@@ -74,16 +75,26 @@ def _draw(heading: str, drawn: Sequence[Sheet]) -> None:
         print(reports.NOTHING_IN_THREAD)
     for number, sheet in enumerate(drawn):
         print("\n" * bool(number) + f"{heading}: {sheet.title}", " ".join(sheet.lead), "", sep="\n")
-        if sheet.bars:
-            width = max(len(f"{sheet.scale:,}"), *map(len, sheet.columns[1:]))
-            rows = [[sheet.columns[0], *(column.rjust(width) for column in sheet.columns[1:]), "", ""]]
-            for bar in sheet.bars:
-                sizes = (("-" if size is None else f"{size:,}").rjust(width) for size in bar.sizes)
-                rows.append([bar.label, *sizes, _bar(bar.sizes, sheet.scale), bar.remark])
-            print_table(rows)
-            print()
+        for table in sheet.tables:
+            _draw_table(table, sheet.scale)
         for note in sheet.notes:
             print(note)
+
+
+def _draw_table(table: Table, scale: int) -> None:
+    width = max(len(f"{max(table.totals):,}"), *map(len, table.columns))
+
+    def cells(sizes: Sequence[int | None]) -> list[str]:
+        return [("-" if size is None else f"{size:,}").rjust(width) for size in sizes]
+
+    legend = f"█ {table.columns[0]}  ░ {table.columns[-1]}" if len(table.columns) > 1 else ""
+    rows = [[table.subject, *(column.rjust(width) for column in table.columns), legend, ""]]
+    rows += [[bar.label, *cells(bar.sizes), _bar(bar.sizes, scale), bar.remark] for bar in table.bars]
+    if table.adds_up:
+        rows.append(["Total", *cells(table.totals), "", ""])
+    print(f"{table.caption} ({timestamp(table.at)})" if table.at else table.caption)
+    print_table(rows)
+    print(f"{printable(table.note)}\n" if table.note else "")
 
 
 def _bar(sizes: Sequence[int | None], scale: int) -> str:

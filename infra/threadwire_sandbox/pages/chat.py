@@ -7,7 +7,7 @@ import re
 import time
 from collections.abc import Awaitable, Callable
 from html import escape
-from typing import TYPE_CHECKING, TypeVar
+from typing import TypeVar
 
 from pydantic import BaseModel, Field, ValidationError
 from starlette.exceptions import HTTPException
@@ -20,12 +20,10 @@ from threadwire_sandbox.demo.prompts import PROMPTS
 from threadwire_sandbox.functions.gateway import read_body
 from threadwire_sandbox.pages import drawing, frame, sample_alert, text
 from threadwire_sandbox.pages.reports import REPORTS
+from threadwire_sandbox.running import Running
 from threadwire_sandbox.slack import BOT_USER, DEVELOPER, ENGINEER, EXTERNAL, GUEST, LEAD, Message
 from threadwire_sandbox.slack.arguments import Json
 from threadwire_sandbox.slack.chat import POST_TEXT_CHARS
-
-if TYPE_CHECKING:
-    from threadwire_sandbox.sandbox import Sandbox
 
 _PEOPLE = {
     ENGINEER: "may approve",
@@ -62,7 +60,7 @@ class Alert(BaseModel):
 
 
 class Chat:
-    def __init__(self, sandbox: "Sandbox") -> None:
+    def __init__(self, sandbox: Running) -> None:
         self._sandbox = sandbox
         self._slack = sandbox.slack
         self._run = os.urandom(8).hex()  # tells an open page that the sandbox was started again

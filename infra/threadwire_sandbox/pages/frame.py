@@ -28,7 +28,7 @@ def chat_page() -> HTMLResponse:
     return HTMLResponse((STATIC / "chat.html").read_text(encoding="utf-8"), headers=HEADERS)
 
 
-def framed(title: str, html: str, status: int = 200) -> HTMLResponse:
+def framed(title: str, html: str, back: str = "/") -> HTMLResponse:
     page = f"""<!doctype html>
 <html lang="en">
 <meta charset="utf-8">
@@ -36,6 +36,7 @@ def framed(title: str, html: str, status: int = 200) -> HTMLResponse:
 <title>{escape(title)} · Threadwire sandbox</title>
 <link rel="icon" href="/static/icon.svg">
 <link rel="stylesheet" href="/static/style.css">
-<main class="report"><a href="/">← Threadwire sandbox</a><h1>{escape(title)}</h1>{html}</main>
+<link rel="stylesheet" href="/static/report.css">
+<main class="report"><a href="{escape(back)}">← Back to the chat</a><h1>{escape(title)}</h1>{html}</main>
 """
-    return HTMLResponse(page, status, HEADERS)
+    return HTMLResponse(page, headers=HEADERS)

@@ -1,47 +1,45 @@
 """Pages beside the chat, which show what the sandbox has recorded."""
 
-from importlib import import_module
-from typing import TYPE_CHECKING, NamedTuple
+from collections.abc import Callable, Mapping
+from typing import NamedTuple
+from urllib.parse import quote
 
 from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route
 
+from threadwire_sandbox.pages import slack_calls, usage
 from threadwire_sandbox.pages.frame import framed
-
-if TYPE_CHECKING:
-    from threadwire_sandbox.sandbox import Sandbox
+from threadwire_sandbox.running import Running
 
 
 class Report(NamedTuple):
-    """`module` is imported on the first request. Its function of this name takes the sandbox and the query.
-
-    That function returns HTML, in which it has escaped all text.
-    """
+    """`draw` takes the query, whose `channel` and `ts` say what was open in the chat. It escapes all text."""
 
     name: str
     title: str
-    module: str
-    of_thread: bool = False  # linked from each thread, with `channel` and `ts` in the query
+    draw: Callable[[Running, Mapping[str, str]], str]
+    of_thread: bool = False  # linked from each thread, and not from the sidebar
 
     @property
     def path(self) -> str:
         return f"/reports/{self.name}"
 
 
-REPORTS: tuple[Report, ...] = (
-    Report("slack-calls", "Calls to Slack", "threadwire_sandbox.pages.slack_calls"),
-    Report("agent-knew", "What the agent knew", "threadwire_sandbox.pages.context", of_thread=True),
-    Report("agent-reads", "What this agent reads", "threadwire_sandbox.pages.context"),
-    Report("agent-tools", "Tools in every request", "threadwire_sandbox.pages.context"),
+REPORTS = (
+    Report("slack-calls", "Calls to Slack", slack_calls.slack_calls),
+    Report("agent-knew", "What the agent knew", usage.agent_knew, of_thread=True),
+    Report("agent-reads", "What this agent reads", usage.agent_reads),
+    Report("agent-tools", "Tools in every request", usage.agent_tools),
 )
 
 
-def routes(sandbox: "Sandbox") -> list[Route]:
+def routes(sandbox: Running) -> list[Route]:
     def route(report: Report) -> Route:
         def page(request: Request) -> Response:
-            draw = getattr(import_module(report.module), report.name.replace("-", "_"))
-            return framed(report.title, draw(sandbox, request.query_params))
+            query = request.query_params
+            was_open = "/".join(quote(query[name]) for name in ("channel", "ts") if query.get(name))
+            return framed(report.title, report.draw(sandbox, query), back=f"/#{was_open}")
 
         return Route(report.path, page)
 

@@ -4,22 +4,20 @@ import json
 import time
 from collections.abc import Mapping
 from html import escape
-from typing import TYPE_CHECKING
 
+from threadwire_sandbox.running import Running
 from threadwire_sandbox.slack import Call
-
-if TYPE_CHECKING:
-    from threadwire_sandbox.sandbox import Sandbox
 
 _SHOWN = 200
 
 
-def slack_calls(sandbox: "Sandbox", query: Mapping[str, str]) -> str:
+def slack_calls(sandbox: Running, query: Mapping[str, str]) -> str:
     if not (calls := sandbox.slack.calls[-_SHOWN:]):
         return "<p>Threadwire has not called Slack yet. Mention it, then come back.</p>"
     return (
         f"<p>The latest {len(calls)}, newest first.</p>"
-        "<table><tr><th>Time<th>Method<th>Answer<th>Arguments</tr>" + "".join(map(_row, reversed(calls))) + "</table>"
+        '<div class="wide"><table><tr><th>Time<th>Method<th>Answer<th>Arguments</tr>'
+        f"{''.join(map(_row, reversed(calls)))}</table></div>"
     )
 
 

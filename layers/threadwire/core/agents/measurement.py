@@ -1,5 +1,6 @@
-"""What an agent read in one conversation. Sizes and counts only: never text from it."""
+"""What an agent read in one conversation and in each of its turns: sizes, counts and tools' names, never text."""
 
+from collections import Counter
 from collections.abc import Mapping
 from enum import StrEnum
 from typing import ClassVar, NamedTuple
@@ -9,7 +10,12 @@ from pydantic import Field
 from threadwire.core.agents.sections import Section
 from threadwire.core.base import limits
 from threadwire.core.base.metrics import Count, Metric
+from threadwire.core.base.model import Model
 from threadwire.core.base.records import Key, Record, Save, sortable, thread_partition
+from threadwire.core.base.text import cut, one_line
+
+_TOOLS_NAMED = 20
+_TOOL_NAME_UNITS = 64
 
 
 class Note(StrEnum):
@@ -35,6 +41,41 @@ class Usage(NamedTuple):
     cached: int = 0
 
 
+class ToolCalls(Model):
+    """How often each tool was called. An agent chooses the names, so their number and length are bounded."""
+
+    by_name: dict[str, int] = Field(default_factory=dict)
+    others: int = 0
+
+    def add(self, name: str) -> None:
+        name = cut(one_line(name), _TOOL_NAME_UNITS, "…")
+        if name in self.by_name or len(self.by_name) < _TOOLS_NAMED:
+            self.by_name[name] = self.by_name.get(name, 0) + 1
+        else:
+            self.others += 1
+
+
+class TurnMeasurement(Record):
+    """One turn's figures. Each is an item of its own, so a long conversation's session does not grow with them."""
+
+    kind: ClassVar[str] = "turn_measurement"
+
+    thread: str
+    conversation: str
+    number: int
+    at: float
+    requests: int = 0
+    sections: dict[Section, int] = Field(default_factory=dict)  # of its largest request, and all that an A2A agent said
+    tools: ToolCalls = Field(default_factory=ToolCalls)
+
+    @staticmethod
+    def of_thread(thread: str, position: str = "") -> Key:
+        return Key("state", thread_partition(thread), f"context-turn/{position}")
+
+    def key(self) -> Key:
+        return self.of_thread(self.thread, f"{self.conversation}/{self.number:08}")
+
+
 class Measurement(Record):
     """Stored twice: with its thread, and `listed` under its subject for as long as the summaries look back."""
 
@@ -43,6 +84,7 @@ class Measurement(Record):
     thread: str
     conversation: str
     subject: str  # `Agent/<id>` or, for an A2A agent, `Binding/<id>`
+    binding: str = ""  # of a hosted Agent's conversation, since Bindings can share an Agent
     listed: bool = False
     started: float
     updated: float
@@ -53,6 +95,9 @@ class Measurement(Record):
     total: int = 0
     largest: int = 0
     sections: dict[Section, int] = Field(default_factory=dict)  # each at its largest
+    section_totals: dict[Section, int] = Field(default_factory=dict)  # the parts of `total`
+    largest_sections: dict[Section, int] = Field(default_factory=dict)  # the parts of `largest`
+    turn: TurnMeasurement | None = None  # the latest one
     results_cleared: int = 0  # these two, the most in one request
     exchanges_left_out: int = 0
     messages_left_out: int = 0  # of the thread context for an A2A agent
@@ -100,7 +145,19 @@ class Measurement(Record):
         return self.updated + limits.MEASUREMENT_KEPT if self.listed else None
 
     def writes(self) -> list[Save]:
-        return [Save(self.model_copy(update={"listed": listed}), overwrite=True) for listed in (False, True)]
+        copies = [self.model_copy(update={"listed": listed, "turn": None}) for listed in (False, True)]
+        turns = [self.turn.model_copy(deep=True)] if self.turn and self.turn.requests else []
+        return [Save(record, overwrite=True) for record in (*copies, *turns)]
+
+    def start_turn(self, now: float) -> TurnMeasurement:
+        """The requests and tool calls that are added from now on belong to a new turn."""
+        number = self.turn.number + 1 if self.turn else 1
+        self.turn = TurnMeasurement(thread=self.thread, conversation=self.conversation, number=number, at=now)
+        return self.turn
+
+    def add_tool_call(self, name: str) -> None:
+        if self.turn:
+            self.turn.tools.add(name)
 
     def note(self, note: Note) -> None:
         if note not in self.notes:
@@ -114,8 +171,14 @@ class Measurement(Record):
         size = sum(sizes.values())
         self.requests, self.total, self.updated = self.requests + 1, self.total + size, now
         self.widen(sizes)
+        self.section_totals = dict(Counter(self.section_totals) + Counter(sizes))
         if size > self.largest:
-            self.largest, self.provider_largest = size, usage.input if usage else None
+            self.largest, self.largest_sections = size, dict(sizes)
+            self.provider_largest = usage.input if usage else None
+        if self.turn:
+            self.turn.requests += 1
+            if size > sum(self.turn.sections.values()):
+                self.turn.sections = dict(sizes)
         if usage:
             self.estimated_input += size
             self.provider_input += usage.input

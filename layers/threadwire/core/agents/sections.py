@@ -24,6 +24,11 @@ class Section(StrEnum):
     RECEIVED_TOOLS = "received_tool_activity"
 
     @property
+    def is_in_request(self) -> bool:
+        """False for what passes between Threadwire and an A2A agent after the turn's message."""
+        return self not in (Section.SENT_ANSWERS, Section.RECEIVED_ANSWER, Section.RECEIVED_TOOLS)
+
+    @property
     def label(self) -> str:
         return _LABELS.get(self) or self.value.replace("_", " ").capitalize()
 

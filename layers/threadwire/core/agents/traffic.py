@@ -2,7 +2,7 @@
 
 from pydantic import Field
 
-from threadwire.core.agents.measurement import Measurement
+from threadwire.core.agents.measurement import Measurement, ToolCalls
 from threadwire.core.agents.messages import Answer, Pause, Request
 from threadwire.core.agents.output import Output
 from threadwire.core.agents.sections import Section
@@ -10,13 +10,12 @@ from threadwire.core.base.estimate import tokens
 from threadwire.core.base.metrics import Count
 from threadwire.core.base.model import Model
 
-_SENT = (Section.SENT_CONTEXT, Section.SENT_MESSAGE)
-
 
 class Traffic(Model):
     """The sizes of one turn. It is counted once, when the turn ends, however often its message had to be sent."""
 
     sizes: dict[Section, int] = Field(default_factory=dict)
+    tools: ToolCalls = Field(default_factory=ToolCalls)
     is_taken: bool = False
     left_out: int = 0
     recap: int = 0  # how much of it only brought a fresh context up to date
@@ -32,6 +31,10 @@ class Traffic(Model):
         """One reply of the turn, with the pause that came before it."""
         self._add(Section.RECEIVED_ANSWER, tokens(output.text))
         self._add(Section.RECEIVED_TOOLS, output.step_tokens)
+        for step in output.steps:
+            # Only finished calls count: one that waits for an approval comes again in the next reply.
+            if step.state != "running":
+                self.tools.add(step.name)
         if pause:
             asked = [pause.text, *(text for each in pause.questions for text in (each.text, *each.choices))]
             self._add(Section.RECEIVED_ANSWER, tokens("".join(asked)))
@@ -40,7 +43,9 @@ class Traffic(Model):
             self._add(Section.SENT_ANSWERS, tokens("".join(said)))
 
     def count_in(self, measurement: Measurement, now: float) -> list[Count]:
-        is_over = measurement.add_request({name: self.sizes[name] for name in _SENT if name in self.sizes}, now)
+        turn = measurement.start_turn(now)
+        is_over = measurement.add_request({name: size for name, size in self.sizes.items() if name.is_in_request}, now)
+        turn.sections, turn.tools = dict(self.sizes), self.tools
         measurement.widen(self.sizes)
         measurement.messages_left_out += self.left_out
         # A recap that counted could fill a small budget by itself, and then every turn would roll over.

@@ -1,11 +1,13 @@
 """The views in words and bars, for a terminal or a page to draw."""
 
+from collections.abc import Mapping
 from typing import NamedTuple
 
 from threadwire.core.agents.measurement import Note
 from threadwire.core.agents.sections import Section
 from threadwire.core.base.ports import Json
 from threadwire.core.base.text import plural
+from threadwire.core.usage.views import NOT_ITEMISED
 
 NOTHING_IN_THREAD = "Nothing was measured in this thread: no turn has ended yet, or context.mode is off."
 _ESTIMATES = "Sizes are estimated tokens, for comparing sections and conversations. They are not a bill."
@@ -26,30 +28,46 @@ _NOTES = {
 
 class Bar(NamedTuple):
     label: str
-    sizes: tuple[int | None, ...]  # one for each column; the bar is drawn for the first
+    sizes: tuple[int | None, ...]  # in tokens, one for each of the table's `columns`
     remark: str = ""
+
+
+class Table(NamedTuple):
+    """A bar is solid up to its first size, and pale on to its last."""
+
+    caption: str
+    subject: str  # what each row is
+    columns: tuple[str, ...]
+    bars: list[Bar]
+    adds_up: bool = False
+    note: str = ""
+    at: float | None = None  # when it happened, for the reader's own clock
+
+    @property
+    def totals(self) -> tuple[int, ...]:
+        return tuple(sum(bar.sizes[column] or 0 for bar in self.bars) for column in range(len(self.columns)))
 
 
 class Sheet(NamedTuple):
     title: str
     lead: list[str]
-    columns: tuple[str, ...]
-    bars: list[Bar]
+    tables: list[Table]
     notes: list[str]
 
     @property
     def scale(self) -> int:
-        return max([1, *(size for bar in self.bars for size in bar.sizes if size)])
+        """The size of a full bar. It is the same in every table, so that they can be compared."""
+        return max([1, *(size for table in self.tables for bar in table.bars for size in bar.sizes if size)])
 
 
 def knew(view: Json) -> Sheet:
-    provider, refused = view["provider"], view["refused_request"]
+    provider = view["provider"]
     lead = [f"{_counted(view['requests'], 'request')} measured. The largest had {view['largest_request']:,} tokens."]
     if provider and provider["largest_request"]:
         lead.append(f"The provider counted {provider['largest_request']:,} for it.")
     if view["exchanged"]:
-        lead.append(f"In all, {view['exchanged']:,} were sent and received.")
-    notes = [f"Past {view['rolls_over_at']:,} in all, a fresh context starts."] if view["rolls_over_at"] else []
+        lead.append(f"In all, {view['exchanged']:,} tokens were sent and received.")
+    notes = [f"A fresh context starts past {view['rolls_over_at']:,} tokens."] if view["rolls_over_at"] else []
     if budget := view["budget"]:
         trims = _trims(view)
         notes.append(
@@ -64,37 +82,79 @@ def knew(view: Json) -> Sheet:
             f"{provider['output']:,} out. The estimate was {provider['estimated_input']:,} in."
         )
     notes += [_NOTES[note] for note in view["notes"]]
-    shown = [section for section in Section if section in view["sections"] or section in (refused or ())]
-    bars = [Bar(s.label, (view["sections"].get(s), *([refused.get(s)] if refused else []))) for s in shown]
-    closing = "Each bar is its section at its largest, so the bars can add up to more than any request."
-    columns = ("Section", "Largest", *(["Not sent"] if refused else []))
-    return Sheet(view["agent"], lead, columns, bars, [*notes, closing, _ESTIMATES])
+    tables = [_turn_table(turn) for turn in view["turns"]]
+    if len(tables) != 1 or view["refused_request"]:
+        tables.append(_conversation_table(view))
+    return Sheet(view["agent"], lead, tables, [*notes, _ESTIMATES])
+
+
+def _turn_table(turn: Json) -> Table:
+    caption = f"Answer {turn['number']}"
+    if turn["requests"] > 1:
+        caption += f": the largest of its {turn['requests']} requests"
+    called = [name if count == 1 else f"{name} ({count:,} times)" for name, count in turn["tools"].items()]
+    if others := turn["other_tool_calls"]:
+        called.append(_counted(others, "other call"))
+    note = f"Tools called: {', '.join(called)}." if called else "No tool was called."
+    bars = [Bar(Section(name).label, (size,)) for name, size in turn["sections"].items()]
+    return Table(caption, "Section", ("Tokens",), bars, adds_up=True, note=note, at=turn["at"])
+
+
+def _conversation_table(view: Json) -> Table:
+    sizes = {"Tokens": view["sections"]} | ({"Not sent": view["refused_request"]} if view["refused_request"] else {})
+    note = "These come from different requests, so they do not add up to one."
+    return Table("Each section at its largest", "Section", tuple(sizes), _bars(*sizes.values()), note=note)
 
 
 def reads(view: Json) -> Sheet:
     title, count = f"{view['agent']}, last {view['days']} days", view["conversations"]
     remarks = [f"{_NOTES[note]} ({_counted(times, 'conversation')})" for note, times in view["notes"].items()]
     if not count:
-        return Sheet(title, ["No conversation was measured."], (), [], remarks)
+        return Sheet(title, ["No conversation was measured."], [], remarks)
     typical, largest = view["typical_request"], view["largest_request"]
     lead = [
         f"{_counted(count, 'conversation')}. A typical request had {typical:,} tokens, and the largest {largest:,}."
     ]
     if total := view["exchanged"]:
         lead.append(
-            f"A typical conversation exchanged {total['typical']:,} in all, and the longest {total['largest']:,}."
+            f"A typical conversation exchanged {total['typical']:,} tokens, and the longest {total['largest']:,}."
         )
-    bars = [Bar(Section(name).label, (size["typical"], size["largest"])) for name, size in view["sections"].items()]
     modes = " and ".join(
         f"{_MODES[mode]} in {_counted(times, 'conversation')}" for mode, times in view["modes"].items()
     )
     notes = [f"{modes}.", f"{_trims(view) or 'Nothing was trimmed'}.", *_over(view), *remarks, _ESTIMATES]
-    return Sheet(title, lead, ("Section", "Typical", "Largest"), bars, notes)
+    return Sheet(title, lead, [table for table in (_request_table(view), _rest_table(view)) if table.bars], notes)
+
+
+def _request_table(view: Json) -> Table:
+    peaks = {name: size["largest"] for name, size in view["sections"].items() if Section(name).is_in_request}
+    bars = []
+    for label, (typical, largest, peak), _ in _bars(view["parts"]["typical"], view["parts"]["largest"], peaks):
+        remark = f"up to {peak:,} in another request" if peak and peak > (largest or 0) else ""
+        bars.append(Bar(label, (typical, largest), remark))
+    return Table("Tokens in a request", "Section", ("Typical", "Largest"), bars, adds_up=True)
+
+
+def _rest_table(view: Json) -> Table:
+    rest = {Section(name): size for name, size in view["sections"].items() if not Section(name).is_in_request}
+    bars = [Bar(section.label, (size["typical"], size["largest"])) for section, size in rest.items()]
+    note = "These follow the request, and are not part of it. Each is taken from a conversation's largest."
+    return Table("Tokens in the rest of a turn", "Section", ("Typical", "Largest"), bars, note=note)
+
+
+def _bars(*columns: Mapping[str, int]) -> list[Bar]:
+    """A bar for each section that any of the columns has, in the order that a model reads them."""
+    labels = {section.value: section.label for section in Section} | {NOT_ITEMISED: "Not measured by section"}
+    return [
+        Bar(label, tuple(column.get(name) for column in columns))
+        for name, label in labels.items()
+        if any(name in column for column in columns)
+    ]
 
 
 def tools(view: Json) -> Sheet:
     if not view["tools"]:
-        return Sheet(view["agent"], ["It has no tools."], (), [], [])
+        return Sheet(view["agent"], ["It has no tools."], [], [])
     lead = ["Each of these is described to the model in every request, whether or not it is called."]
     if measured := view["measured"]:
         sizes = f"{measured['typical']:,} tokens in a typical conversation, and {measured['largest']:,} at most"
@@ -102,7 +162,8 @@ def tools(view: Json) -> Sheet:
     bars = [Bar(tool["name"], (tool["tokens"],), _about(tool)) for tool in view["tools"]]
     has_server = any(tool["kind"] == "mcp" for tool in view["tools"])
     notes = ["Only an MCP server knows the size of its tools. `threadwire doctor` asks it."] if has_server else []
-    return Sheet(view["agent"], lead, ("Tool", "Tokens"), bars, [*notes, _ESTIMATES])
+    table = Table("The size of each description", "Tool", ("Tokens",), bars, adds_up=not has_server)
+    return Sheet(view["agent"], lead, [table], [*notes, _ESTIMATES])
 
 
 def _about(tool: Json) -> str:
