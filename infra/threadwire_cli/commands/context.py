@@ -9,9 +9,10 @@ from threadwire.core.config import Binding, Config
 from threadwire.core.usage import reports
 from threadwire.core.usage.reports import Sheet, Table
 from threadwire.usecases.operations import usage
-from threadwire_cli import arguments, deployment
-from threadwire_cli.errors import CommandError
-from threadwire_cli.output import print_table, timestamp
+from threadwire_cli import deployment
+from threadwire_cli.base import arguments
+from threadwire_cli.base.errors import CommandError
+from threadwire_cli.base.output import print_table, timestamp
 
 _BAR_WIDTH = 30
 

@@ -11,7 +11,7 @@ from typing import TextIO
 from urllib.parse import urlsplit
 
 from threadwire.core.base.resources import SLACK_PATH
-from threadwire_cli import project
+from threadwire_cli.base import project
 from threadwire_sandbox.functions.workers import LogLine
 from threadwire_sandbox.options import Options, SandboxError
 from threadwire_sandbox.sandbox import Sandbox
