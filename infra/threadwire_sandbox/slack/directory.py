@@ -12,6 +12,8 @@ APP = "A0THREADWIRE"
 BOT_ID = "B0THREADWIRE"
 BOT_USER = "U0THREADWIRE"
 ALERT_BOT = "B0ALERTS"
+OTHER_APP_BOT = "B0OTHERAPP"  # of an app that posts in a person's name
+SLACKBOT = "USLACKBOT"
 
 ENGINEER = "U0ONCALL"
 LEAD = "U0LEAD"
@@ -84,6 +86,7 @@ class Directory:
         self.users: dict[str, User] = {}
         self.channels: dict[str, Channel] = {}
         self.groups = {APPROVERS: [ENGINEER, LEAD]}
+        self.group_handles = {APPROVERS: "approvers"}  # any other group's handle is its id in lower case
         self.add_user(BOT_USER, "Threadwire", bot=True)
         self.add_user(ENGINEER, "On-call engineer")
         self.add_user(LEAD, "Team lead")

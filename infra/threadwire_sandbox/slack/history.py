@@ -4,9 +4,8 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable
 from typing import Any
 
-from threadwire_sandbox.slack import markup
 from threadwire_sandbox.slack.arguments import Json, Refusal
-from threadwire_sandbox.slack.directory import APP, BOT_USER, TEAM, Directory
+from threadwire_sandbox.slack.directory import APP, BOT_USER, SLACKBOT, TEAM, Directory
 from threadwire_sandbox.slack.messages import Message
 
 STREAM_LIFE = 300
@@ -77,7 +76,7 @@ class History(Directory):
 
     def changed(self, message: Message, before: Json) -> list[Json]:
         self.touch(message)
-        return self._announce(message, self._change(message.wire(), before), mentions=True)
+        return self._announce(message, self._change(self.wire(message), before), mentions=True)
 
     def wire(self, message: Message, *, whole_metadata: bool = True) -> Json:
         """The message with what Slack adds to a thread's root."""
@@ -87,12 +86,24 @@ class History(Directory):
         return wire
 
     def remove(self, message: Message) -> list[Json]:
+        """A root that has replies becomes a tombstone, which goes when its last reply does."""
+        before = self.wire(message)
+        if self.replies.get((message.channel, message.ts)):
+            tombstone = Message(message.channel, message.ts, "This message was deleted.", SLACKBOT)
+            tombstone.extras = {"subtype": "tombstone", "hidden": True}
+            self.keep(tombstone)
+            return self._announce(tombstone, self._change(self.wire(tombstone), before))
         del self.messages[message.channel, message.ts]
-        if message.thread_ts:
-            self.replies[message.channel, message.thread_ts].remove(message)
         self.revision += 1
-        event = {"subtype": "message_deleted", "deleted_ts": message.ts, "previous_message": message.wire()}
-        return self._announce(message, event | {"hidden": True, "ts": self.next_ts()})
+        event = {"subtype": "message_deleted", "deleted_ts": message.ts, "previous_message": before}
+        envelopes = self._announce(message, event | {"hidden": True, "ts": self.next_ts()})
+        if message.thread_ts:
+            thread = self.replies[message.channel, message.thread_ts]
+            thread.remove(message)
+            root = self.messages.get((message.channel, message.thread_ts))
+            if root and root.is_tombstone and not thread:
+                envelopes += self.remove(root)
+        return envelopes
 
     def record_effects(self, message: Message, pings: Iterable[str], urls: Iterable[str]) -> None:
         self.notified += [(who, message.ts) for who in sorted(pings) if (who, message.ts) not in self.notified]
@@ -113,7 +124,7 @@ class History(Directory):
         if BOT_USER not in channel.members:
             return []
         events = [event | {"type": "message", "channel_type": channel.kind}]
-        if mentions and channel.kind != "im" and BOT_USER in markup.pings(message.text):
+        if mentions and channel.kind != "im" and BOT_USER in message.mentions:
             events.append(message.wire() | {"type": "app_mention"})
         installation = {"team_id": TEAM, "enterprise_id": None, "user_id": BOT_USER, "is_enterprise_install": False}
         return self.emit(

@@ -44,6 +44,14 @@ class Message:
         return self.bot_id == BOT_ID
 
     @property
+    def is_tombstone(self) -> bool:
+        return self.extras.get("subtype") == "tombstone"
+
+    @property
+    def mentions(self) -> set[str]:
+        return markup.pings(self.text) | markup.block_pings(self.blocks)
+
+    @property
     def streaming(self) -> bool:
         return self.streaming_since is not None
 

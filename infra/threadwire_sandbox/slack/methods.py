@@ -37,6 +37,7 @@ METHODS = {
     "conversations.members": Method(reads.members, TIER_4, "{kind}:read", takes_json=False),
     "users.info": Method(reads.user_info, TIER_4, "users:read", takes_json=False),
     "users.conversations": Method(reads.user_channels, TIER_3, "{kind}:read", takes_json=False),
+    "usergroups.list": Method(reads.groups, TIER_2, "usergroups:read", takes_json=False),
     "usergroups.users.list": Method(reads.group_members, TIER_2, "usergroups:read", takes_json=False),
     "reactions.add": Method(chat.add_reaction, TIER_3, "reactions:write"),
     "reactions.remove": Method(chat.remove_reaction, TIER_2, "reactions:write"),

@@ -77,6 +77,15 @@ def group_members(history: History, arguments: Arguments) -> Json:
     return {"users": list(users)}
 
 
+def groups(history: History, arguments: Arguments) -> Json:
+    listed = []
+    for id, users in history.groups.items():
+        handle = history.group_handles.get(id, id.lower())
+        members = {"users": list(users)} if arguments.flag("include_users") else {}
+        listed.append({"id": id, "team_id": TEAM, "handle": handle, "name": handle.capitalize(), **members})
+    return {"usergroups": listed}
+
+
 def _in_range(messages: list[Message], arguments: Arguments) -> list[Message]:
     oldest, latest = arguments.number("oldest", 0), arguments.number("latest", float("inf"))
     ends = (oldest, latest) if arguments.flag("inclusive") else ()

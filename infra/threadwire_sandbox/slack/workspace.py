@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from threadwire_sandbox.slack import markup
 from threadwire_sandbox.slack.api import BOT_TOKEN, WebApi
 from threadwire_sandbox.slack.arguments import Json
-from threadwire_sandbox.slack.directory import ALERT_BOT, ALERTS, APP, BOT_USER, CHANNEL, ENGINEER, TEAM
+from threadwire_sandbox.slack.directory import ALERT_BOT, ALERTS, APP, BOT_USER, CHANNEL, ENGINEER, OTHER_APP_BOT, TEAM
 from threadwire_sandbox.slack.messages import Button, Message
 
 Choices = Mapping[str, str | list[str]]
@@ -33,7 +33,7 @@ class Workspace(WebApi):
     ) -> Posted:
         """A person's message. `text` is in Slack's wire form; `extras` are further event fields, such as `files`."""
         with self.lock:
-            message = self.draft(channel, thread_ts, text=text, user=user)
+            message = self.draft(channel, thread_ts, text=text, user=user, blocks=extras.pop("blocks", []))
             team = self.users[user].team
             outside = {"user_team": team, "source_team": team} if team != TEAM else {}
             message.extras = {"team": team, "client_msg_id": f"client-{message.ts}", **outside, **extras}
@@ -41,6 +41,14 @@ class Workspace(WebApi):
 
     def mention(self, text: str, **options: Any) -> Posted:
         return self.post(f"<@{BOT_USER}> {text}", **options)
+
+    def post_through_app(
+        self, text: str, *, user: str = ENGINEER, channel: str = CHANNEL, thread_ts: str | None = None
+    ) -> Posted:
+        """A person's message sent with their user token. It has their `user` and the app's `bot_id`."""
+        app: Json = {"app_id": "A0OTHERAPP", "bot_profile": {"id": OTHER_APP_BOT, "name": "Other app"}}
+        sender: Json = {"user": user, "bot_id": OTHER_APP_BOT, "team": self.users[user].team}
+        return self.post_as_bot(text, channel=channel, thread_ts=thread_ts, **sender, **app)
 
     def post_as_bot(
         self,
@@ -62,7 +70,7 @@ class Workspace(WebApi):
     def edit(self, channel: str, ts: str, text: str | None = None, **extras: Any) -> list[Json]:
         with self.lock:
             message = self.find(channel, ts)
-            before = message.wire()
+            before = self.wire(message)
             message.text = message.text if text is None else text
             message.blocks = extras.pop("blocks", message.blocks)
             message.extras |= extras | {"edited": {"user": message.user or message.bot_id, "ts": self.next_ts()}}

@@ -297,7 +297,8 @@ def test_a_thread_is_read_in_pages_that_each_repeat_the_root(slack):
     assert (first, read(limit=2, cursor=cursor)) == ([slack.root, a, b], ([slack.root, c], ""))
     assert read(oldest=a, latest=c)[0] == [slack.root, b]
     assert read(oldest=b, inclusive=True)[0] == [slack.root, b, c]
-    slack.delete(CHANNEL, slack.root)
+    for ts in (slack.root, a, b, c):
+        slack.delete(CHANNEL, ts)
     assert slack.error("conversations.replies", ts=slack.root) == "thread_not_found"
 
 

@@ -105,3 +105,21 @@ def test_a_saved_workspace_comes_back_with_its_threads(slack):
     restored = Workspace()
     restored.restore(json.loads(json.dumps(slack.dump())))
     assert [message.visible_text for message in restored.answers(CHANNEL, root)] == ["hello"]
+
+
+def test_a_deleted_root_is_a_tombstone_until_its_last_reply_goes():
+    slack = Workspace()
+    root = slack.post("hello").ts
+    reply = slack.post("more", thread_ts=root).ts
+    [change] = (envelope["event"] for envelope in slack.delete(CHANNEL, root))
+    assert (change["subtype"], change["previous_message"]["text"]) == ("message_changed", "hello")
+    assert [change["message"][name] for name in ("subtype", "user", "ts")] == ["tombstone", "USLACKBOT", root]
+    assert [envelope["event"]["deleted_ts"] for envelope in slack.delete(CHANNEL, reply)] == [reply, root]
+    late = slack.call("chat.postMessage", {"channel": CHANNEL, "thread_ts": root, "text": "late"})
+    assert "thread_ts" not in late["message"]
+
+
+def test_a_post_through_an_app_has_a_person_and_a_bot():
+    [envelope] = Workspace().post_through_app("hello").envelopes
+    assert {"user", "bot_id"} <= envelope["event"].keys()
+    assert "subtype" not in envelope["event"]
