@@ -89,7 +89,7 @@ OPTION = {"text": label("Drain"), "value": "opaque"}
          "    3. a\n    4. b"),
         (rich(part(text("x\ny"), kind="quote"), part(text("if a < b:"), kind="preformatted")),
          "> x\n> y\n```\nif a < b:\n```"),
-        (rich(part(text("prod", style={"strike": True}), text(" "), text("dev", style={"code": True}))), "~prod~ `dev`"),
+        (rich(part(text("old", style={"strike": True}), text(" "), text("dev", style={"code": True}))), "~old~ `dev`"),
         (rich(part({"type": "usergroup", "usergroup_id": "S1"}, {"type": "broadcast", "range": "here"})), "@sre@here"),
         (rich(part({"type": "date", "timestamp": 1, "format": "{date}", "fallback": "1 Jan"})), "1 Jan"),
         (rich(part(text("OPS-1", "work_object_mention", url="https://j.io", app_id="e"))), "OPS-1 (https://j.io)"),
