@@ -77,6 +77,15 @@ def pagerduty(name="DNS is not resolved", fires=True, *, status=None, incident="
     }
 
 
+def pagerduty_card(circle, name="Checkout error rate is high"):
+    """The text of PagerDuty's current card, which has no word for its state."""
+    return (
+        f"{circle} *<https://acme.pagerduty.com/incidents/Q0EXAMPLE1|{name}>*\n"
+        ":label: *Incident type:* Base Incident\n:tornado: *Urgency:* High\n"
+        "*Service:* <https://acme.pagerduty.com/services/P0SVC|Checkout>"
+    )
+
+
 def sentry(name="KeyError: 'card'", fires=True, *, issue=123):
     link = {"type": "link", "url": f"https://acme.sentry.io/issues/{issue}/?referrer=slack", "text": name}
     line = {"type": "rich_text_section", "elements": [{"type": "emoji", "name": "red_circle"}, link]}

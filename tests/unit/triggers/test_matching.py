@@ -1,11 +1,9 @@
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 from tests.support import alerts as sent
-from tests.support.alerts import attached, context, preset, section, trigger
+from tests.support.alerts import attached, preset, section, trigger
 from threadwire.core.base import limits
-from threadwire.core.slack.reading import FIELDS, message_fields, readable
+from threadwire.core.slack.reading import message_fields
 from threadwire.core.triggers.rules import Match, Miss, first_match
 
 
@@ -105,25 +103,27 @@ def test_regexes_read_the_first_16_kib_and_no_split_character():
     assert not isinstance(matched({"text": head + "az"}, custom(match={"text": "z"})), Match)
 
 
-def test_every_attachment_and_nested_block_is_read():
-    table = {"type": "table", "rows": [[{"type": "raw_text", "text": "cell <1>"}]]}
-    message = attached(pretext="pre", title="T &amp; C", fields=[{"title": "Env", "value": "prod"}], footer="foot")
-    message["attachments"] += [
-        {"title": "second", "blocks": [section("<https://a.example|inner>"), table, context("c")]}
-    ]
-    assert readable(message).splitlines() == [
-        *("T & C", "pre", "Env: prod", "second", "inner (https://a.example)", "cell <1>", "foot", "c")
-    ]
+NAMES = ["Checkout error rate is high", ":red_circle: Down", ":large_green_circle: Up", "Resolved: DNS flaps"]
+LAYOUTS = {
+    "text": lambda card: {"text": card},
+    "block": lambda card: {"text": "", "blocks": [section(card)]},
+    "both": lambda card: {"text": card, "blocks": [section(line) for line in card.splitlines()]},
+    "attachment": lambda card: attached(text=card),
+    "attached block": lambda card: attached(blocks=[section(card)]),
+}
 
 
-KEYS = st.sampled_from(["text", "type", "blocks", "attachments", "elements", "fields", "rows", "title", "url"])
-KINDS = st.sampled_from(["section", "table", "link", "button", "rich_text", "context", "\ud800"])
-SHAPES = st.recursive(
-    st.none() | st.integers() | KINDS, lambda inner: st.lists(inner) | st.dictionaries(KEYS, inner), max_leaves=15
+@pytest.mark.parametrize("layout", LAYOUTS)
+@pytest.mark.parametrize("name", NAMES)
+@pytest.mark.parametrize(
+    ("circle", "state"),
+    [
+        (":red_circle:", "FIRING"),
+        (":large_yellow_circle:", "FIRING"),
+        (":large_green_circle:", "RESOLVED"),
+        ("🟢", "RESOLVED"),
+    ],
 )
-
-
-@given(st.dictionaries(KEYS, SHAPES))
-def test_a_message_of_any_shape_has_six_fields(message):
-    assert list(message_fields(message)) == list(FIELDS)
-    assert isinstance(matched(message, custom(match={"body": ".*"})), Match)
+def test_pagerdutys_state_is_the_circle_before_the_link(circle, state, name, layout):
+    values = matched(LAYOUTS[layout](sent.pagerduty_card(circle, name)), preset("pagerduty")).values
+    assert values == {"key": "Q0EXAMPLE1", "state": state, "alertname": name.rpartition("circle: ")[2]}

@@ -109,7 +109,6 @@ def test_odd_values_are_queued_as_text_or_refused_and_never_an_error_of_ours(out
 
 
 def test_the_function_loads_neither_pydantic_nor_re2():
-    code = (
-        "import sys, threadwire.bootstrap, threadwire.usecases.webhooks; print({'pydantic', 're2'} & set(sys.modules))"
-    )
+    imports = "import sys, threadwire.bootstrap, threadwire.usecases.edge.webhooks"
+    code = imports + "; print({'pydantic', 're2'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"

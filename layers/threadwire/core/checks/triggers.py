@@ -4,10 +4,12 @@ from collections.abc import Iterator, Sequence
 
 from threadwire.core.base import limits
 from threadwire.core.config.faults import Problem, suggestion
-from threadwire.core.config.trigger import Trigger
+from threadwire.core.config.trigger import TextChecks, Trigger
 from threadwire.core.config.values import duration_text
-from threadwire.core.triggers.patterns import group_names, instructions
+from threadwire.core.triggers.patterns import check_regex, group_names, instructions
 from threadwire.core.triggers.template import TemplateError, parse, render
+
+TEXT_CHECKS = TextChecks(regex=check_regex, template=parse)
 
 _BUILT_IN_VALUES = ("state", "key", "alertname")
 _COMMON = {"type", "match", "exclude", "extract", "thread", "prompt_template", "limits"}

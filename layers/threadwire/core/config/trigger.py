@@ -1,20 +1,33 @@
 """A Binding's triggers as they are written. `threadwire.core.triggers` puts them to work."""
 
-from typing import Annotated, Any, Literal
+from collections.abc import Callable
+from typing import Annotated, Any, Literal, NamedTuple
 
 from pydantic import AfterValidator, BeforeValidator, Field, ValidationInfo
 
 from threadwire.core.base import limits
+from threadwire.core.base.alert_states import RESOLVED
 from threadwire.core.config.resource import CHECKING, SecretRef, Section
 from threadwire.core.config.values import BotId, Count, Duration, PositiveCount, at_most, between, shaped
-from threadwire.core.triggers.presets import RESOLVED
 
 Preset = Literal["alertmanager", "grafana", "cloudwatch", "datadog", "pagerduty", "sentry"]
 Source = Literal["alertmanager", "grafana", "cloudwatch"]
 
 
+class TextChecks(NamedTuple):
+    """The validation context while files are loaded. Each check raises `ValueError`.
+
+    They run with the other checks of single fields, so that `threadwire check` reports all of those faults at once.
+    """
+
+    regex: Callable[[str], object]
+    template: Callable[[str], object]
+
+
 def _valid_regex(regex: str, info: ValidationInfo) -> str:
-    if info.context == CHECKING:
+    if isinstance(info.context, TextChecks):
+        info.context.regex(regex)
+    elif info.context == CHECKING:
         from threadwire.core.triggers.patterns import check_regex
 
         check_regex(regex)
@@ -22,7 +35,9 @@ def _valid_regex(regex: str, info: ValidationInfo) -> str:
 
 
 def _valid_template(source: str, info: ValidationInfo) -> str:
-    if info.context == CHECKING:
+    if isinstance(info.context, TextChecks):
+        info.context.template(source)
+    elif info.context == CHECKING:
         from threadwire.core.triggers.template import parse
 
         parse(source)

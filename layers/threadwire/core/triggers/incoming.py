@@ -11,11 +11,11 @@ from typing import NamedTuple
 from urllib.parse import quote
 
 from threadwire.core.base import limits
+from threadwire.core.base.alert_states import FIRING, RESOLVED
 from threadwire.core.base.ports import Json
 from threadwire.core.base.redact import redact
 from threadwire.core.base.text import cut, one_line, well_formed
 from threadwire.core.slack.reading import FIELDS, FieldName
-from threadwire.core.triggers.presets import FIRING, RESOLVED
 
 _NAME_UNITS = 255
 _LINE_UNITS = 1000

@@ -44,8 +44,8 @@ def group_names(regex: str) -> list[str]:
     return [name.decode() for name in _compiled(regex).groupindex]
 
 
-class Subject:
-    """A message as regular expressions read it. Triggers often share one, so each search is made once."""
+class SearchedFields:
+    """A message's fields, ready to search. Triggers often have the same regex, so results are remembered."""
 
     def __init__(self, fields: Fields) -> None:
         self._heads = {name: head_bytes(text, limits.MATCHED_FIELD_BYTES).encode() for name, text in fields.items()}

@@ -7,11 +7,11 @@ from typing import NamedTuple
 
 from threadwire.core.config import Trigger
 from threadwire.core.slack.reading import Fields
-from threadwire.core.triggers.patterns import Subject
-from threadwire.core.triggers.presets import PRESETS, Place
+from threadwire.core.triggers.patterns import SearchedFields
+from threadwire.core.triggers.presets import PRESETS, Search
 
-# Wherever it moves in the list, a trigger keeps its threads while its subject stays the same, and its counts while its
-# filters do too. People tune the filters while alerts are open, and those must still resolve.
+# A trigger is identified by its fields, not by its position in the list. Its threads depend only on the fields that
+# say what a key means, so that open alerts still resolve after someone tunes a filter. Its counts depend on both sets.
 _SUBJECT = {"type", "from_", "preset", "source", "token_secret_ref", "match", "extract"}
 _FILTERS = {"alarms", "exclude"}
 
@@ -66,7 +66,7 @@ def for_bot(triggers: Sequence[Trigger], bot_id: str) -> list[tuple[int, Trigger
 
 
 def for_person(triggers: Sequence[Trigger], mentions_us: bool) -> list[tuple[int, Trigger]]:
-    """A mention gets no further than the mention trigger."""
+    """For a mention, only those that are listed before the mention trigger."""
     reached = takewhile(lambda trigger: not (mentions_us and trigger.type == "mention"), triggers)
     return [(index, trigger) for index, trigger in enumerate(reached) if trigger.type == "personMessage"]
 
@@ -75,9 +75,9 @@ def first_match(
     triggers: Iterable[tuple[int, Trigger]], fields: Fields, given: Mapping[str, str] | None = None
 ) -> Match | list[Miss]:
     """`given` are the values of an alert that did not come through Slack."""
-    subject, misses = Subject(fields), []
+    searched, misses = SearchedFields(fields), []
     for index, trigger in triggers:
-        result = _try(index, trigger, subject, given or {})
+        result = _try(index, trigger, searched, given or {})
         if isinstance(result, Match):
             return result
         misses.append(result)
@@ -86,39 +86,45 @@ def first_match(
 
 def reply_fires(trigger: Trigger, fields: Fields) -> bool | None:
     """Whether a reply under an alert says that it fires, or that it is over. None if it says neither."""
-    subject = Subject(fields)
+    searched = SearchedFields(fields)
     values = {
         name: value
         for name, extract in trigger.extract.items()
-        if name in trigger.thread.close_when and (value := subject.value(extract.field, extract.regex, name))
+        if name in trigger.thread.close_when and (value := searched.value(extract.field, extract.regex, name))
     }
     if trigger.preset and "state" not in values:
         preset = PRESETS[trigger.preset]
-        if state := _found(preset.reply_state or preset.extracts["state"], subject):
+        if state := _found(preset.reply_state or preset.extracts["state"], searched):
             values["state"] = state
     return not closes(trigger, values) if values else None
 
 
-def _try(index: int, trigger: Trigger, subject: Subject, given: Mapping[str, str]) -> Match | Miss:
+def firing_count(trigger: Trigger, fields: Fields) -> int:
+    """How many instances a post says are firing, or 0 if its sender does not count them."""
+    searches = PRESETS[trigger.preset].firing_count if trigger.preset else ()
+    return int(_found(searches, SearchedFields(fields)) or 0)
+
+
+def _try(index: int, trigger: Trigger, searched: SearchedFields, given: Mapping[str, str]) -> Match | Miss:
     for part, entries, wanted in (("match", trigger.match, True), ("exclude", trigger.exclude, False)):
         for field, regex in entries.items():
-            if subject.has(field, regex) != wanted:
+            if searched.has(field, regex) != wanted:
                 return Miss(index, f"{part}.{field}", regex)
     values = dict(given)
     for name, extract in trigger.extract.items():
-        if (value := subject.value(extract.field, extract.regex, name)) is None:
+        if (value := searched.value(extract.field, extract.regex, name)) is None:
             return Miss(index, f"extract.{name}", extract.regex)
         values[name] = value
-    for name, places in PRESETS[trigger.preset].extracts.items() if trigger.preset else ():
+    for name, searches in PRESETS[trigger.preset].extracts.items() if trigger.preset else ():
         if name not in values:
-            if (value := _found(places, subject)) is None:
-                return Miss(index, f"extract.{name} of the preset", places[0].regex)
+            if (value := _found(searches, searched)) is None:
+                return Miss(index, f"extract.{name} of the preset", searches[0].regex)
             values[name] = value
     return Match(index, trigger, values)
 
 
-def _found(places: Iterable[Place], subject: Subject) -> str | None:
-    for field, regex, means in places:
-        if (value := subject.value(field, regex)) is not None:
+def _found(searches: Iterable[Search], searched: SearchedFields) -> str | None:
+    for field, regex, means in searches:
+        if (value := searched.value(field, regex)) is not None:
             return value if means is None else means
     return None
