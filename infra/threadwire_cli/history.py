@@ -12,10 +12,10 @@ import httpx
 from threadwire.adapters.slack.web_api import DEFAULT_URL, WebApi
 from threadwire.core.base import limits, resources
 from threadwire.core.base.ports import Json
-from threadwire.core.chat.people import Installation
 from threadwire.core.config import Binding, Config
 from threadwire.core.slack.errors import SlackError
-from threadwire.usecases.base.directory import paged
+from threadwire.core.slack.paging import paged
+from threadwire.core.slack.people import Installation
 from threadwire_cli import arguments, deployment
 from threadwire_cli.errors import CommandError
 from threadwire_cli.output import progress

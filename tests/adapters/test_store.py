@@ -13,9 +13,11 @@ from threadwire.core.agents.output import Output
 from threadwire.core.base import limits
 from threadwire.core.base.records import Conflict, Delete, Save, shard, sortable
 from threadwire.core.base.text import head_bytes
-from threadwire.core.slack.render import ReplyView
-from threadwire.core.thread.head import Ask, Claim, Head, live_key
+from threadwire.core.chat.content import ReplyView
+from threadwire.core.thread.claims import Claim
+from threadwire.core.thread.head import Head, live_key
 from threadwire.core.thread.posts import Post
+from threadwire.core.thread.rows import Ask
 from threadwire.core.turn.session import Session, Turn
 
 THREAD = "C1/1.000001"

@@ -9,7 +9,8 @@ from threadwire.adapters.aws.runtime import SystemRuntime
 from threadwire.adapters.aws.secrets import SecretsManager
 from threadwire.adapters.slack.web_api import WebApi
 from threadwire.core.base import limits, resources
-from threadwire.core.slack.errors import Remedy, SlackError
+from threadwire.core.chat.errors import Remedy
+from threadwire.core.slack.errors import SlackError
 from threadwire_sandbox import loopback
 from threadwire_sandbox.slack import BOT_TOKEN, CHANNEL, Workspace
 

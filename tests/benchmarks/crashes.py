@@ -19,7 +19,7 @@ from tests.benchmarks.kit.table import NETWORKS, print_table, verdict
 from tests.benchmarks.kit.watch import Watch
 from tests.support.agents import sdk03_agent, sdk1_agent
 from tests.support.sandbox import running_sandbox
-from threadwire.core.thread.head import thread_key
+from threadwire.core.chat.ids import ThreadId
 from threadwire_sandbox.functions.workers import Worker
 
 AGENTS = {"a2a-sdk 1.x": sdk1_agent, "a2a-sdk 0.3": sdk03_agent}
@@ -96,7 +96,7 @@ def drill(agent, delays, answer, count, chance):
                 time.sleep(APART)
             box.wait_for(lambda: not moments)
             ended = outcomes(box, agent, questions, SWEEP_PATIENCE)
-        assert killed.keys() <= {thread_key(question.channel, question.root) for question in questions}
+        assert killed.keys() <= {ThreadId.of(question.channel, question.root) for question in questions}
         return ended, take_overs(box, killed)
 
 

@@ -6,8 +6,9 @@ from functools import partial
 
 from threadwire.core.base import limits
 from threadwire.core.base.redact import redact
+from threadwire.core.chat.content import ReplyView
 from threadwire.core.slack.markup import plain
-from threadwire.core.slack.render import ReplyView, Streamed, declared_mentions, reply_messages, stream_chunks
+from threadwire.core.slack.render import Streamed, declared_mentions, reply_messages, stream_chunks
 
 GROWTH = 15  # ten, and room for noise
 PIECES = [

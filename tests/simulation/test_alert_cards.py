@@ -8,7 +8,7 @@ from tests.support.sandbox import resource
 from threadwire.core.agents.messages import Fault
 from threadwire.core.base import limits
 from threadwire.core.base.records import Save
-from threadwire.core.thread.head import Switches
+from threadwire.core.thread.switches import Switches
 from threadwire.usecases.operations.forget import forget_person
 from threadwire.usecases.triggers.votes import Tally, tallies
 from threadwire_sandbox.slack import ALERTS, ENGINEER, LEAD, OUTSIDER

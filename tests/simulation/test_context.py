@@ -11,7 +11,7 @@ from threadwire.core.base import limits
 from threadwire.core.base.estimate import tokens
 from threadwire.core.base.metrics import Metric
 from threadwire.core.chat import sentences
-from threadwire.core.thread.head import thread_key
+from threadwire.core.chat.ids import ThreadId
 from threadwire.core.usage import reports
 from threadwire.usecases.operations import forget, usage
 from threadwire_sandbox.slack import LEAD
@@ -22,7 +22,7 @@ ROLL_OVER = {"budget": 2000, "rollOver": True}
 
 
 def knew(world, root):
-    return usage.what_the_agent_knew(world.store, thread_key(root.channel, root.ts))
+    return usage.what_the_agent_knew(world.store, ThreadId.of(root.channel, root.ts))
 
 
 def stored(world):
@@ -204,7 +204,7 @@ def test_the_summary_has_its_period_and_loses_what_is_erased_or_old(world):
     world.skip(8 * limits.DAY)
     _, erased = converse(world, "say new"), converse(world, "say erased")
     assert (conversations(7), conversations(30)) == (2, 3)
-    forget.forget_thread(world.store, thread_key(erased.channel, erased.ts), world.clock.now)
+    forget.forget_thread(world.store, ThreadId.of(erased.channel, erased.ts), world.clock.now)
     assert (conversations(7), conversations(30), knew(world, erased)) == (1, 2, [])
     world.skip(limits.MEASUREMENT_KEPT + 60)
     world.sweep("retention")

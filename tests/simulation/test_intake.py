@@ -8,7 +8,8 @@ from tests.simulation.world import World
 from threadwire.core.base import limits
 from threadwire.core.base.records import Save
 from threadwire.core.chat import sentences
-from threadwire.core.thread.head import Ignored, Switches
+from threadwire.core.thread.claims import Ignored
+from threadwire.core.thread.switches import Switches
 from threadwire_sandbox.slack import APPROVERS, BOT_USER, CHANNEL, DEVELOPER, DM, ENGINEER, EXTERNAL, GUEST, LEAD
 
 

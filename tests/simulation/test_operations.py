@@ -11,8 +11,8 @@ from threadwire.core.agents.messages import AgentError, Fault
 from threadwire.core.base import limits
 from threadwire.core.base.conditions import STATUSES, BindingStatus
 from threadwire.core.base.records import Save
+from threadwire.core.chat.ids import ThreadId
 from threadwire.core.hosted.memory import PastConversation, Remembered
-from threadwire.core.thread.head import thread_key
 from threadwire.usecases.operations import forget
 from threadwire.usecases.operations.probes import sweep_probes
 from threadwire_sandbox.slack import BOT_USER, CHANNEL, ENGINEER, LEAD
@@ -121,7 +121,7 @@ def test_a_removed_binding_loses_its_status():
 def erase(world, root, **options):
     def work(services, deadline):
         try:
-            return forget.forget_thread(services.store, thread_key(root.channel, root.ts), world.clock.now, **options)
+            return forget.forget_thread(services.store, ThreadId.of(root.channel, root.ts), world.clock.now, **options)
         except forget.Unfinished:
             return 0
 
@@ -152,7 +152,7 @@ def test_erasing_a_thread_takes_its_line_from_memories_and_erasing_a_person_take
     with World() as world:
         root = world.slack.mention("hello")
         world.settle()
-        past = [PastConversation(thread=each, at=0, line="…") for each in (thread_key(CHANNEL, root.ts), "C1/1.1")]
+        past = [PastConversation(thread=each, at=0, line="…") for each in (ThreadId.of(CHANNEL, root.ts), "C1/1.1")]
         mine, theirs = (
             Remembered(person=who, agent="a", channel=CHANNEL, conversations=past) for who in (ENGINEER, LEAD)
         )

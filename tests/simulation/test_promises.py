@@ -10,7 +10,8 @@ from threadwire.adapters.aws.dynamodb import DynamoDb
 from threadwire.core.base.records import Save
 from threadwire.core.chat import sentences
 from threadwire.core.slack import delivery
-from threadwire.core.thread.head import Claim, Head
+from threadwire.core.thread.claims import Claim
+from threadwire.core.thread.head import Head
 from threadwire.core.turn import sending
 from threadwire.usecases.base import batches
 from threadwire.usecases.intake import presses

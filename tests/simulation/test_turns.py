@@ -12,8 +12,8 @@ from threadwire.core.base.records import Save
 from threadwire.core.chat import sentences
 from threadwire.core.chat.sentences import ENDINGS
 from threadwire.core.slack.render import notice
-from threadwire.core.thread.head import Ask
 from threadwire.core.thread.posts import Post
+from threadwire.core.thread.rows import Ask
 from threadwire_sandbox.slack import ENGINEER, LEAD, OUTSIDER
 
 

@@ -20,6 +20,7 @@ from tests.simulation.clock import Clock, Process
 from tests.support.sandbox import config_for, write_config
 from threadwire.adapters.aws.dynamodb import DynamoDb
 from threadwire.adapters.config.files import load_config
+from threadwire.adapters.slack.chat import SlackChat
 from threadwire.core.base import resources
 from threadwire.core.base.audit import AuditEntry
 from threadwire.core.base.edge import HttpRequest
@@ -78,6 +79,9 @@ def _is_bug(error):
 class Secrets:
     def get(self, path, *, fresh=False):
         return SIGNING_SECRET
+
+    def previous(self, path):
+        return None
 
 
 class World:
@@ -273,12 +277,14 @@ class World:
     def _services(self):
         process = Process(self.clock, self.random)
         self._processes.append(process)
+        web_api, sqs = slack.Client(self, process), queues.Client(self, process)
         return Services(
             config=self.config,
             store=DynamoDb(tables.Client(self, process), tables.ENVIRONMENT, process),
-            queues=queues.Client(self, process),
+            queues=sqs,
             secrets=Secrets(),
-            slack=slack.Client(self, process),
+            chat=SlackChat(web_api, sqs, process),
+            slack=web_api,
             runtime=process,
             telemetry=self.telemetry,
             open_agent=lambda binding, conversation: agent.Client(self, process),

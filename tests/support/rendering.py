@@ -3,7 +3,8 @@
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from threadwire.core.slack.render import ReplyView, Streamed, reply_messages, stream_chunks
+from threadwire.core.chat.content import ReplyView
+from threadwire.core.slack.render import Streamed, reply_messages, stream_chunks
 from threadwire_sandbox.slack import CHANNEL, ENGINEER, TEAM, Workspace
 
 PARSER = MarkdownIt("commonmark").enable(["table", "strikethrough"])

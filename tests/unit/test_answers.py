@@ -6,7 +6,8 @@ from tests.support.rendering import Thread, view
 from threadwire.core.agents.messages import Pause, Question
 from threadwire.core.base.formats import NewerFormat
 from threadwire.core.chat.answers import InvalidAnswer, pressed_choices, typed_choices
-from threadwire.core.chat.buttons import Action, input_id, parse_press
+from threadwire.core.chat.buttons import Action
+from threadwire.core.slack.buttons import input_id, parse_press
 from threadwire.core.slack.render import prompt_message, reply_messages
 from threadwire_sandbox.slack import CHANNEL, LEAD
 

@@ -7,9 +7,9 @@ from urllib.parse import parse_qs, urlsplit
 
 from pydantic import TypeAdapter
 
+from threadwire.core.chat.ids import ThreadId
 from threadwire.core.config.faults import suggestion
 from threadwire.core.config.values import Duration
-from threadwire.core.thread.head import thread_key
 from threadwire_cli.base.errors import CommandError
 
 _CHANNEL = r"([CGD][A-Z0-9]{2,31})"
@@ -32,7 +32,7 @@ def thread_of(link: str) -> str:
     if not found or (roots and not re.fullmatch(_TS, roots[0])):
         example = "https://example.slack.com/archives/C0123456789/p1700000000123456"
         raise CommandError(f"That is not a link to a Slack message. Choose Copy link on one, which gives {example}.")
-    return thread_key(found[1], roots[0] if roots else f"{found[2]}.{found[3]}")
+    return ThreadId.of(found[1], roots[0] if roots else f"{found[2]}.{found[3]}")
 
 
 def person_of(text: str) -> str:

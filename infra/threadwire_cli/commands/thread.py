@@ -5,9 +5,10 @@ from collections.abc import Iterator
 
 from threadwire.core.base import limits
 from threadwire.core.base.text import counted, printable
+from threadwire.core.chat.ids import ThreadId
 from threadwire.core.config import Config
-from threadwire.core.thread.head import place
-from threadwire.core.thread.routing import Meaning, binding_of
+from threadwire.core.slack.events import is_direct
+from threadwire.core.thread.routing import Meaning
 from threadwire.core.triggers.episodes import Decision
 from threadwire.core.turn.session import Phase, Turn
 from threadwire.usecases.operations.timeline import Timeline, timeline
@@ -62,8 +63,8 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _why_unknown(config: Config, thread: str) -> str:
-    channel, _ = place(thread)
-    if not binding_of(config, channel):
+    channel = ThreadId(thread).channel
+    if not config.binding_for(channel, is_direct=is_direct(channel)):
         return f"No Binding has channel {channel}."
     kept = f"An ignored message is on record for {limits.IGNORED_KEPT // limits.DAY} days."
     return f"{kept} If the link is right and newer, Slack's event never arrived: run `threadwire doctor`."

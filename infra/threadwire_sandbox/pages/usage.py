@@ -6,7 +6,7 @@ from html import escape
 from urllib.parse import urlencode
 
 from threadwire.core.base.text import cut, one_line
-from threadwire.core.thread.head import thread_key
+from threadwire.core.chat.ids import ThreadId
 from threadwire.core.usage import reports
 from threadwire.core.usage.reports import Bar, Sheet, Table
 from threadwire.usecases.operations import usage
@@ -23,7 +23,7 @@ _NO_HOSTED_AGENT = (
 def agent_knew(sandbox: Running, query: Mapping[str, str]) -> str:
     channel, ts = query.get("channel", "")[:64], query.get("ts", "")[:64]
     heading = _thread_name(sandbox, channel, ts)
-    if not (found := usage.what_the_agent_knew(sandbox.store, thread_key(channel, ts))):
+    if not (found := usage.what_the_agent_knew(sandbox.store, ThreadId.of(channel, ts))):
         return heading + _say(reports.NOTHING_IN_THREAD)
     link = f"https://sandbox.slack.invalid/archives/{channel}/p{ts.replace('.', '')}"
     command = escape(f"threadwire context thread {link} --sandbox {sandbox.url}")

@@ -27,6 +27,7 @@ if TYPE_CHECKING:
 _WORKERS_MODULES = (
     "threadwire.adapters.a2a",
     "threadwire.adapters.aws.dynamodb",
+    "threadwire.adapters.slack.chat",
     "threadwire.adapters.slack.web_api",
     "threadwire.adapters.aws.sqs_events",
     "threadwire.usecases.intake",
@@ -40,9 +41,7 @@ _WORKERS_MODULES = (
 def edge() -> Edge:
     """For the functions that face the internet. Slack waits 3 s, so their calls give up sooner than others'."""
     runtime, stack = SystemRuntime(), os.environ[resources.STACK]
-    secrets_client, queues_client = (
-        clients.client(name, read_timeout=1, attempts=2) for name in ("secretsmanager", "sqs")
-    )
+    secrets_client, queues_client = clients.edge_client("secretsmanager"), clients.edge_client("sqs")
     # Anyone can send a wrong signature, so a refusal may not cost a read every time.
     secrets = SecretsManager(secrets_client, stack, runtime, fresh_for=1)
     return Edge(secrets, Sqs(queues_client, os.environ, runtime), runtime, CloudWatch(stack))
@@ -69,6 +68,7 @@ def services() -> Services:
 
     from threadwire.adapters.aws.dynamodb import DynamoDb
     from threadwire.adapters.http.client import trust
+    from threadwire.adapters.slack.chat import SlackChat
     from threadwire.adapters.slack.web_api import DEFAULT_URL, WebApi
     from threadwire.core.agents.port import Conversation
     from threadwire.usecases.base.services import Services
@@ -77,6 +77,8 @@ def services() -> Services:
     stack, retention = environment[resources.STACK], environment.get(resources.AUDIT_RETENTION)
     secrets = SecretsManager(clients.client("secretsmanager"), stack, runtime)
     http = httpx.Client(verify=trust(""), trust_env=False)
+    slack = WebApi(http, environment.get(resources.SLACK_API, DEFAULT_URL), secrets, deployed.bot_token_path)
+    queues = Sqs(clients.client("sqs"), environment, runtime)
 
     def probe_agent(binding: Binding) -> None:
         conversation = Conversation("probe", runtime.new_id(), built.store.commit)
@@ -85,9 +87,10 @@ def services() -> Services:
     built: Services = Services(
         config=deployed,
         store=DynamoDb(clients.client("dynamodb"), environment, runtime),
-        queues=Sqs(clients.client("sqs"), environment, runtime),
+        queues=queues,
         secrets=secrets,
-        slack=WebApi(http, environment.get(resources.SLACK_API, DEFAULT_URL), secrets, deployed.bot_token_path),
+        chat=SlackChat(slack, queues, runtime),
+        slack=slack,
         runtime=runtime,
         telemetry=CloudWatch(stack),
         open_agent=lambda binding, conversation: _open_agent(built, binding, conversation),

@@ -21,11 +21,11 @@ from threadwire.core.agents.messages import (
 from threadwire.core.agents.output import Output
 from threadwire.core.agents.port import Agent, AgentStream
 from threadwire.core.base import limits
+from threadwire.core.base.ids import derived_id
 from threadwire.core.base.waits import backoff
 from threadwire.core.hosted import results
 from threadwire.core.hosted.messages import Call
 from threadwire.core.hosted.results import Result
-from threadwire.core.thread.head import derived_id
 
 OpenChild = Callable[[str], Agent | None]
 

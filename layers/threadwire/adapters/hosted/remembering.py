@@ -6,13 +6,13 @@ from threadwire.adapters.hosted.asking import Asker
 from threadwire.adapters.hosted.setting import Setting
 from threadwire.core.base.audit import AuditEntry
 from threadwire.core.base.records import Save
+from threadwire.core.chat.ids import ThreadId
 from threadwire.core.hosted.memory import Remembered, forgotten, own_words
 from threadwire.core.hosted.transcript import Run
-from threadwire.core.thread.head import place
 
 
 def recall(setting: Setting, person: str) -> Remembered:
-    blank = Remembered(person=person, agent=setting.agent.id, channel=place(setting.conversation.thread)[0])
+    blank = Remembered(person=person, agent=setting.agent.id, channel=ThreadId(setting.conversation.thread).channel)
     stored = setting.services.store.get(Remembered, blank.key())
     if stored and stored.keep_until > setting.now():
         return stored

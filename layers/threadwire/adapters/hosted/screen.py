@@ -3,15 +3,16 @@
 from datetime import UTC, datetime
 
 from threadwire.adapters.hosted.setting import Setting
+from threadwire.core.chat.ids import ThreadId
+from threadwire.core.slack.events import is_direct
 from threadwire.core.slack.markup import plain
-from threadwire.core.thread.head import Head, place
-from threadwire.core.thread.routing import is_direct
+from threadwire.core.thread.head import Head
 from threadwire.core.triggers.episodes import Episode
 from threadwire.core.triggers.story import episode_of
 
 
 def channel(setting: Setting) -> list[tuple[str, str]]:
-    id, _ = place(setting.conversation.thread)
+    id = ThreadId(setting.conversation.thread).channel
     if is_direct(id):
         return [("channel", "a direct message")]
     info = setting.services.slack.call("conversations.info", channel=id)["channel"]

@@ -64,6 +64,7 @@ class Pause(Model):
     text: str = ""
     questions: tuple[Question, ...] = ()
     tools: tuple[ToolRequest, ...] = ()
+    data: str = ""  # JSON that came with the text and that we do not know; only an approver may answer then
     unusable: str = ""  # why the adapter could not make sense of it
 
     @property

@@ -5,10 +5,11 @@ Like all that the edge functions import, this stays clear of pydantic.
 
 import json
 from datetime import datetime
+from enum import StrEnum
 from typing import Any, NamedTuple
 
 from threadwire.core.base import limits
-from threadwire.core.base.formats import FORMAT
+from threadwire.core.base.formats import FORMAT, check_format
 
 
 class HttpRequest(NamedTuple):
@@ -45,16 +46,39 @@ def json_object(raw: bytes | str) -> dict[str, Any]:
     return value
 
 
-def queued_message(body: str) -> dict[str, Any]:
-    """A queue's message. EventBridge writes an alarm's event to the queue as it is, so that gets its envelope here."""
-    message: dict[str, Any] = json.loads(body)
-    if "detail-type" not in message:
-        return message
-    at = datetime.fromisoformat(message["time"]).timestamp()
-    return {"v": FORMAT, "source": "alarm", "id": message["id"].replace("-", ""), "at": at, "payload": message}
+class Source(StrEnum):
+    """Where an event on the intake queue comes from."""
+
+    MESSAGE = "message"
+    PRESS = "press"
+    ALERT = "alert"
+    ALARM = "alarm"
+    POSTED = "posted"  # a post of our own has reached the channel
 
 
-def intake_message(source: str, payload: dict[str, Any], correlation_id: str, at: float) -> str:
-    # ASCII only: SQS refuses some code points that JSON allows.
-    message = {"v": FORMAT, "source": source, "id": correlation_id, "at": at, "payload": payload}
-    return json.dumps(message, separators=(",", ":"))
+class QueuedEvent(NamedTuple):
+    """A message on the intake queue."""
+
+    source: Source
+    payload: dict[str, Any]
+    correlation_id: str
+    at: float
+
+    def dumps(self) -> str:
+        message = {
+            "v": FORMAT,
+            "source": self.source,
+            "id": self.correlation_id,
+            "at": self.at,
+            "payload": self.payload,
+        }
+        return json.dumps(message, separators=(",", ":"))  # ASCII only: SQS refuses some code points that JSON allows
+
+    @classmethod
+    def loads(cls, body: str) -> "QueuedEvent":
+        message = json.loads(body)
+        if "detail-type" in message:  # EventBridge writes its event to the queue as it is
+            at = datetime.fromisoformat(message["time"]).timestamp()
+            return cls(Source.ALARM, message, message["id"].replace("-", ""), at)
+        check_format(message["v"], "a message")
+        return cls(Source(message["source"]), message["payload"], message["id"], float(message["at"]))

@@ -5,3 +5,8 @@ FORMAT = 1
 
 class NewerFormat(Exception):
     """A later release wrote this, so this one must leave it as it is."""
+
+
+def check_format(version: int, what: str) -> None:
+    if version > FORMAT:
+        raise NewerFormat(f"{what} of format {version}")

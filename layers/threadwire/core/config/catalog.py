@@ -64,6 +64,9 @@ class Config:
     def binding_for_channel(self, channel: str) -> Binding | None:
         return self.binding(self._contents["channels"].get(channel, ""))
 
+    def binding_for(self, channel: str, *, is_direct: bool) -> Binding | None:
+        return self.direct_message_binding() if is_direct else self.binding_for_channel(channel)
+
     def direct_message_binding(self) -> Binding | None:
         return self.binding(self.connection.direct_message_binding_id or "")
 

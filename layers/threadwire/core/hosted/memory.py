@@ -13,10 +13,10 @@ from threadwire.core.base.model import Model
 from threadwire.core.base.records import Key, Record
 from threadwire.core.base.redact import redact
 from threadwire.core.base.text import cut, one_line
+from threadwire.core.chat.ids import ThreadId
 from threadwire.core.hosted.arguments import parsed
 from threadwire.core.hosted.assemble import Prompt
 from threadwire.core.hosted.messages import Message
-from threadwire.core.thread.head import place
 
 FORGOTTEN = "I have erased all that was remembered about you, in every channel. The threads themselves are unchanged."
 _ASK_AGAIN = "I did nothing else, so please ask the rest again."
@@ -70,7 +70,7 @@ class Remembered(Record):
 
     def drop_thread(self, thread: str) -> bool:
         """Any fact of its channel may stem from it, in whatever words. False if there was nothing to drop."""
-        facts = [] if place(thread)[0] == self.channel else self.facts
+        facts = [] if ThreadId(thread).channel == self.channel else self.facts
         conversations = [each for each in self.conversations if each.thread != thread]
         had_any = (facts, conversations) != (self.facts, self.conversations)
         self.facts, self.conversations = facts, conversations

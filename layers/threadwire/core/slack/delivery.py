@@ -9,12 +9,15 @@ from dataclasses import dataclass, field
 from threadwire.core.base import limits
 from threadwire.core.base.ports import Json
 from threadwire.core.chat import sentences
-from threadwire.core.slack.errors import Remedy, SlackError
+from threadwire.core.chat.content import ReplyView
+from threadwire.core.chat.errors import Remedy
+from threadwire.core.chat.ids import ts_order
+from threadwire.core.slack.errors import SlackError
 from threadwire.core.slack.markup import plain
-from threadwire.core.slack.render import Message, Rendered, ReplyView, Streamed, notice, reply_messages, stream_chunks
+from threadwire.core.slack.render import Message, Rendered, Streamed, notice, reply_messages, stream_chunks
 from threadwire.core.slack.render.blocks import preview
+from threadwire.core.slack.render.content import content_message
 from threadwire.core.slack.requests import METADATA_TYPE
-from threadwire.core.thread.head import place, ts_order
 from threadwire.core.thread.posts import Part, Post
 
 START, APPEND, STOP = "chat.startStream", "chat.appendStream", "chat.stopStream"
@@ -53,7 +56,7 @@ class Target:
 
 def next_call(target: Target, now: float) -> SlackCall | None:
     post, view = target.post, target.view
-    channel, thread_ts = place(post.thread)
+    channel, thread_ts = post.thread.channel, post.thread.root
     if post.parts and post.parts[0].streaming_since is not None:
         return _continue_stream(post, view, now)
     if not post.parts and view and target.recipient and (plan := stream_chunks(view, Streamed())):
@@ -163,14 +166,15 @@ def filename(post: Post) -> str:
 def _render(post: Post, view: ReplyView | None) -> Rendered:
     if post.is_given_up:
         return Rendered([notice(sentences.UNDELIVERABLE)], None)
-    fixed = Rendered([post.message] if post.message else [], None)
+    message = content_message(post.content) if post.content else post.message
+    fixed = Rendered([message] if message else [], None)
     messages, file = reply_messages(view, may_attach=not post.file_refused) if view else fixed
     return Rendered([message.simplified() for message in messages] if post.plainness else messages, file)
 
 
 def _continue_stream(post: Post, view: ReplyView | None, now: float) -> SlackCall | None:
     part = post.parts[0]
-    where = {"channel": place(post.thread)[0], "ts": part.ts}
+    where = {"channel": post.thread.channel, "ts": part.ts}
     plan = stream_chunks(view, part.streamed) if view and part.streamed and not post.kept else None
     is_young = now - (part.streaming_since or 0) < limits.STREAM_AGE
     if plan and post.is_open and is_young:
@@ -181,7 +185,7 @@ def _continue_stream(post: Post, view: ReplyView | None, now: float) -> SlackCal
 
 
 def _write(post: Post, number: int, message: Message, digest: str) -> SlackCall:
-    channel, thread_ts = place(post.thread)
+    channel, thread_ts = post.thread.channel, post.thread.root
     content: Json = {"channel": channel, "text": message.text, "blocks": message.blocks, "parse": "none"}
     content |= {"metadata": _metadata(post, number, digest), "unfurl_links": False, "unfurl_media": False}
     if number < len(post.parts):

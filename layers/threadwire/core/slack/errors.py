@@ -1,15 +1,6 @@
 """What a failed Slack call means for the next attempt."""
 
-from enum import Enum, auto
-
-
-class Remedy(Enum):
-    RETRY = auto()  # it had no effect
-    LOOK_FIRST = auto()  # it may have taken effect
-    OPERATOR = auto()  # it had no effect, and will fail until a token or scope is fixed
-    SIMPLIFY = auto()  # this payload will never pass
-    GIVE_UP = auto()  # the place or the message is closed to us
-
+from threadwire.core.chat.errors import ChatError, Remedy
 
 _CODES = {
     Remedy.RETRY: (
@@ -28,21 +19,8 @@ _CODES = {
 _REMEDIES = {code: remedy for remedy, codes in _CODES.items() for code in codes.split()}
 
 
-class SlackError(Exception):
+class SlackError(ChatError):
     """`code` is Slack's `error`; `no_answer` stands for a timeout, a cut connection or a 5xx."""
 
     def __init__(self, code: str, retry_after: float = 0) -> None:
-        super().__init__(code)
-        self.code = code
-        self.retry_after = retry_after
-        self.remedy = _REMEDIES.get(code, Remedy.GIVE_UP)
-
-    @property
-    def passing(self) -> bool:
-        """Whether the same call can succeed later."""
-        return self.remedy not in (Remedy.SIMPLIFY, Remedy.GIVE_UP)
-
-    @property
-    def passes_by_itself(self) -> bool:
-        """Whether it can with no operator's help."""
-        return self.remedy in (Remedy.RETRY, Remedy.LOOK_FIRST)
+        super().__init__(code, _REMEDIES.get(code, Remedy.GIVE_UP), retry_after)

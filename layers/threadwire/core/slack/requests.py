@@ -7,7 +7,7 @@ from typing import NamedTuple
 from urllib.parse import parse_qs
 
 from threadwire.core.base import limits
-from threadwire.core.base.edge import HttpRequest, Refusal, json_object
+from threadwire.core.base.edge import HttpRequest, Refusal, Source, json_object
 from threadwire.core.base.ports import Json
 
 METADATA_TYPE = "threadwire_post"  # tags every message that we post
@@ -18,7 +18,7 @@ _TS = re.compile(r"[0-9]{1,16}\.[0-9]{1,9}")
 
 
 class Queued(NamedTuple):
-    source: str
+    source: Source
     payload: Json
     group: str
 
@@ -45,11 +45,11 @@ def read_body(request: HttpRequest) -> Json:
     return {"type": "ssl_check"} if "ssl_check" in form else json_object(form.get("payload", [""])[0])
 
 
-def worth_queueing(body: Json, *, is_late: bool = False) -> Queued | None:
+def worth_queueing(body: Json) -> Queued | None:
     try:
         match body["type"]:
             case "event_callback":
-                return _message(body, is_late)
+                return _message(body)
             case "block_actions":
                 return _press(body)
     except (KeyError, TypeError, AttributeError, IndexError):
@@ -57,7 +57,7 @@ def worth_queueing(body: Json, *, is_late: bool = False) -> Queued | None:
     return None
 
 
-def _message(envelope: Json, is_late: bool) -> Queued | None:
+def _message(envelope: Json) -> Queued | None:
     event = envelope["event"]
     if event["type"] not in ("message", "app_mention"):
         return None
@@ -73,7 +73,7 @@ def _message(envelope: Json, is_late: bool) -> Queued | None:
     # A channel's alerts share a group, so that a resolve does not overtake its fire there.
     group = f"{channel}/bots" if message.get("bot_id") and root == ts else f"{channel}/{root}"
     shared = bool(envelope.get("is_ext_shared_channel"))
-    return Queued("message", {"event": event, "installation": installation, "shared": shared, "late": is_late}, group)
+    return Queued(Source.MESSAGE, {"event": event, "installation": installation, "shared": shared}, group)
 
 
 def _is_ours(message: Json, installation: Json) -> bool:
@@ -90,7 +90,7 @@ def _press(payload: Json) -> Queued | None:
     kept["message"] = {name: message[name] for name in ("ts", "thread_ts") if name in message}
     # A group of its own: a press that has to be tried again must hold up neither replies nor a Stop.
     pressed_at = _valid(_TS, payload["actions"][0]["action_ts"])
-    return Queued("press", kept, f"presses/{_valid(_ID, payload['user']['id'])}/{pressed_at}")
+    return Queued(Source.PRESS, kept, f"presses/{_valid(_ID, payload['user']['id'])}/{pressed_at}")
 
 
 def _valid(pattern: re.Pattern[str], value: str) -> str:

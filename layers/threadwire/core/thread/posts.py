@@ -8,8 +8,10 @@ from threadwire.core.agents.output import Output
 from threadwire.core.base import limits
 from threadwire.core.base.model import Model
 from threadwire.core.base.records import Key
-from threadwire.core.slack.render import Message, ReplyView, Streamed
-from threadwire.core.thread.head import Row, live_key
+from threadwire.core.chat.content import Content, ReplyView
+from threadwire.core.slack.render import Message, Streamed
+from threadwire.core.thread.head import live_key
+from threadwire.core.thread.rows import Row
 
 
 class Part(Model):
@@ -23,12 +25,13 @@ class Part(Model):
 
 
 class Post(Row):
-    """Either a fixed `message` or an agent's `reply`. The row, and the text with it, is deleted once delivered."""
+    """Either fixed `content` or an agent's `reply`. The row, and the text with it, is deleted once delivered."""
 
     kind: ClassVar[str] = "post"
 
     id: str
-    message: Message | None = None
+    content: Content | None = None
+    message: Message | None = None  # format 1 stored content as Slack's blocks
     reply: ReplyView | None = None
     note: str = ""  # a later post with the same note rewrites this one's message
     announce: dict[str, Any] | None = None  # queued for intake, with the message's ts, once it is posted

@@ -5,8 +5,8 @@ from fnmatch import fnmatchcase
 from typing import Any
 
 from threadwire.core.base import limits
+from threadwire.core.chat.ids import ThreadId
 from threadwire.core.config import Binding, Trigger
-from threadwire.core.thread.head import thread_key
 from threadwire.core.thread.posts import Post
 from threadwire.core.triggers import posts
 from threadwire.core.triggers.episodes import Decision, Episode
@@ -73,7 +73,7 @@ def plan_alert(plan: Plan, binding: Binding, triggers: Triggers, alert: Alert, r
         head = plan.peek(state.thread)  # what people said under the card meanwhile was not meant for the agent
         decision = story.investigate(match, alert.fields(), state.thread, since=head.opened_at or head.passed_over)
     story.keep(tell=decision in (Decision.REPEAT, Decision.CLOSED))
-    thread = state.thread or state.card or thread_key(str(binding.spec.chat.channel), "alerts")
+    thread = state.thread or state.card or ThreadId.of(str(binding.spec.chat.channel), "alerts")
     plan.decided(decision, binding, thread, "", match.position)
 
 
@@ -96,7 +96,7 @@ def plan_posted(plan: Plan, binding: Binding, posted: dict[str, Any]) -> None:
 def _post_card(story: Story, match: Match, alert: Alert) -> None:
     plan, state, binding = story.plan, story.state, story.binding
     name = f"alert-{short_hash(f'{state.id}/{state.episode.began_at}')}"
-    state.card = thread_key(str(binding.spec.chat.channel), name)
+    state.card = ThreadId.of(str(binding.spec.chat.channel), name)
     state.thread, state.investigated, state.digest = "", False, alert.digest
     state.shown_at = _next_turn(plan, str(binding.spec.chat.channel), limits.CARDS_A_MINUTE)
     post = _show(story, alert if state.episode.is_open else alert.resolved())
@@ -128,7 +128,7 @@ def _place_card(story: Story, match: Match, alert: Alert, channel: str, ts: str)
         state.episode, state.card = Episode(), ""
         story.keep(tell=False)
         return
-    state.thread = thread_key(channel, ts)
+    state.thread = ThreadId.of(channel, ts)
     decision = story.investigate(match, alert.fields(), state.thread)
     story.mark(state.thread, True, float(ts))
     story.keep(tell=True)

@@ -1,10 +1,10 @@
 """What a message that is already in Slack does: a post can start an investigation, a reply or an edit only moves it."""
 
 from threadwire.core.base import limits
+from threadwire.core.chat.messages import Incoming
 from threadwire.core.config import Binding, Trigger
 from threadwire.core.slack.reading import Fields, message_fields
-from threadwire.core.thread.head import Ask
-from threadwire.core.thread.routing import Incoming
+from threadwire.core.thread.rows import Ask
 from threadwire.core.triggers.allowance import BOT_MENTIONS
 from threadwire.core.triggers.episodes import Decision
 from threadwire.core.triggers.plan import Plan
@@ -15,7 +15,7 @@ from threadwire.core.triggers.story import Story, alert_id
 
 
 def plan_bot_message(plan: Plan, incoming: Incoming, binding: Binding) -> None:
-    triggers, fields = for_bot(binding.spec.chat.triggers, incoming.bot_id), message_fields(incoming.message)
+    triggers, fields = for_bot(binding.spec.chat.triggers, incoming.bot_id), message_fields(incoming.raw)
     found = first_match(triggers, fields)
     match, is_root = found if isinstance(found, Match) else None, incoming.ts == incoming.root
     if is_root and match and not incoming.is_edit:

@@ -7,10 +7,13 @@ from typing import Protocol, TypeVar
 from threadwire.core.base import limits
 from threadwire.core.base.audit import AuditEntry
 from threadwire.core.base.records import Delete, Key, Record, Save, Write
+from threadwire.core.chat.content import Content
+from threadwire.core.chat.ids import ThreadId
 from threadwire.core.config import Binding
-from threadwire.core.slack.render import Message
-from threadwire.core.thread.head import Ask, Claim, Head, Ignored, Row, place, thread_key
+from threadwire.core.thread.claims import Claim, Ignored
+from threadwire.core.thread.head import Head
 from threadwire.core.thread.posts import Post
+from threadwire.core.thread.rows import Ask, Row
 from threadwire.core.triggers import posts
 from threadwire.core.triggers.allowance import Allowance, Reason
 from threadwire.core.triggers.episodes import Decision
@@ -55,10 +58,10 @@ class Plan:
     def claim(self, *names: str) -> None:
         self.writes += [Save(Claim(name=name, at=self.now)) for name in names]
 
-    def post(self, thread: str, message: Message, note: str = "") -> Post:
+    def post(self, thread: str, content: Content, note: str = "") -> Post:
         self.head(thread)
         id = f"alert.{short_hash(f'{self.correlation_id}/{self.now}')}"
-        post = Post(thread=thread, id=id, at=self.now, correlation_id=self.correlation_id, message=message, note=note)
+        post = Post(thread=thread, id=id, at=self.now, correlation_id=self.correlation_id, content=content, note=note)
         self.rows.append(post)
         return post
 
@@ -75,9 +78,7 @@ class Plan:
             usage.holders = allowance.still_running(usage.holders, self._is_unfinished)
             self.limit = "concurrency limit" if len(usage.holders) >= allowance.at_once else None
         if self.limit:
-            fresh = Digest(
-                id=usage_id, channel=place(ask.thread)[0], noun=noun, opened_at=self.now, window=allowance.per
-            )
+            fresh = Digest(id=usage_id, channel=ask.thread.channel, noun=noun, opened_at=self.now, window=allowance.per)
             self._count_stopped(fresh, self.limit)
             return Decision.LIMITED
         usage.starts = allowance.with_start(usage.starts, self.now)
@@ -129,7 +130,7 @@ class Plan:
         self.save(digest)
 
     def _tell(self, digest: Digest) -> None:
-        self.post(thread_key(digest.channel, f"digest-{short_hash(digest.id)}"), posts.digest_line(digest))
+        self.post(ThreadId.of(digest.channel, f"digest-{short_hash(digest.id)}"), posts.digest_line(digest))
 
     def _is_unfinished(self, holder: tuple[str, str]) -> bool:
         return self.store.get(Ask, Ask.key_of(*holder)) is not None

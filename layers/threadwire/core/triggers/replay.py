@@ -4,12 +4,14 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
 
 from threadwire.core.base.records import Key, Record, Save
-from threadwire.core.chat.people import Installation
+from threadwire.core.chat.ids import ts_order
+from threadwire.core.chat.messages import Incoming
 from threadwire.core.config import Binding
+from threadwire.core.slack.events import read_message
+from threadwire.core.slack.people import Installation
 from threadwire.core.slack.reading import Fields, message_fields
 from threadwire.core.slack.requests import METADATA_TYPE, SUBTYPES_WITH_CONTENT
-from threadwire.core.thread.head import Ask, ts_order
-from threadwire.core.thread.routing import Incoming
+from threadwire.core.thread.rows import Ask
 from threadwire.core.triggers.messages import plan_bot_message, plan_post
 from threadwire.core.triggers.plan import Plan, R
 from threadwire.core.triggers.rules import Match, Miss, first_match, for_bot, for_person
@@ -54,7 +56,7 @@ def replay(
         if by_ts[ts].get("subtype") in SUBTYPES_WITH_CONTENT:
             memory.now = float(ts)
             channel = binding.spec.chat.channel or ""
-            incoming = Incoming(channel, by_ts[ts], False, False, us, memory.now, ts)
+            incoming = Incoming(**vars(read_message(channel, by_ts[ts], us, False)), at=memory.now, correlation_id=ts)
             plan = Plan(memory, memory.now, ts)
             yield _one(plan, incoming, binding)
             memory.keep(plan)
@@ -63,13 +65,11 @@ def replay(
 def _one(plan: Plan, incoming: Incoming, binding: Binding) -> Replayed:
     triggers, fields, is_root = (
         binding.spec.chat.triggers,
-        message_fields(incoming.message),
+        message_fields(incoming.raw),
         incoming.ts == incoming.root,
     )
-    metadata = incoming.message.get("metadata")
-    is_ours = incoming.user == incoming.us.user or (
-        isinstance(metadata, dict) and metadata.get("event_type") == METADATA_TYPE
-    )
+    metadata = incoming.raw.get("metadata")
+    is_ours = incoming.is_ours or (isinstance(metadata, dict) and metadata.get("event_type") == METADATA_TYPE)
     listening = for_bot(triggers, incoming.bot_id) if incoming.bot_id else for_person(triggers, incoming.mentions_us)
     found = first_match(listening if is_root and not is_ours else [], fields)
     match, misses = (found, []) if isinstance(found, Match) else (None, found)

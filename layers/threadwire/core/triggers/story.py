@@ -5,9 +5,10 @@ from dataclasses import dataclass
 from threadwire.core.base import limits
 from threadwire.core.base.redact import redact
 from threadwire.core.base.text import cut, one_line
+from threadwire.core.chat.ids import ThreadId
 from threadwire.core.config import Binding, Trigger
 from threadwire.core.slack.reading import Fields
-from threadwire.core.thread.head import Ask, place
+from threadwire.core.thread.rows import Ask
 from threadwire.core.triggers import posts
 from threadwire.core.triggers.allowance import Allowance
 from threadwire.core.triggers.episodes import Decision, Episode
@@ -37,7 +38,7 @@ class Story:
 
     def investigate(self, match: Match, fields: Fields, thread: str, author: str = "", since: str = "") -> Decision:
         """Under the top-level message of `thread`, if the limits allow."""
-        plan, (channel, ts) = self.plan, place(thread)
+        plan, channel, ts = self.plan, ThreadId(thread).channel, ThreadId(thread).root
         assert ts
         prompt = first_prompt(self.trigger, match.values, fields, channel, ts)
         ask = Ask(

@@ -10,10 +10,14 @@ from threadwire.core.base import limits
 from threadwire.core.base.estimate import tokens
 from threadwire.core.base.untrusted import untrusted_block
 from threadwire.core.chat import sentences
-from threadwire.core.thread.head import Ask, Head, place, ts_order
+from threadwire.core.chat.ids import ts_order
+from threadwire.core.chat.messages import Attachment
+from threadwire.core.thread.head import Head
+from threadwire.core.thread.rows import Ask
 from threadwire.core.turn.session import Session
 
 _AUTHOR_LINE = re.compile(r"\[(?=\W{0,8}slack\W{0,8}:)", re.IGNORECASE)
+_FILES_NAMED = 10
 _ONLY_A_MENTION = "[They mentioned you, and wrote nothing else.]"
 
 
@@ -37,7 +41,7 @@ def gap(head: Head, session: Session, first: Ask) -> Gap | None:
     if session.recap:
         return Gap("", is_recap=True)
     if not session.seen_ts:
-        return None if first.ts == place(head.thread)[1] else Gap("")
+        return None if first.ts == head.thread.root else Gap("")
     return Gap(session.seen_ts) if ts_order(head.passed_over) > ts_order(session.seen_ts) else None
 
 
@@ -117,3 +121,8 @@ def _context(missed: Missed, *, is_recap: bool) -> list[str]:
         )
         blocks.append(replies)
     return [*blocks, sentences.THREAD_UNREAD] if missed.is_unread else blocks
+
+
+def with_files(text: str, files: Sequence[Attachment]) -> str:
+    names = [file.name for file in files[:_FILES_NAMED]]
+    return "\n".join(filter(None, [text, sentences.not_passed_on(names) if names else ""]))

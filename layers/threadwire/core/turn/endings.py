@@ -3,9 +3,9 @@
 from threadwire.core.agents.output import Output
 from threadwire.core.base.metrics import Count, Metric
 from threadwire.core.chat import sentences
-from threadwire.core.chat.buttons import Action, button
-from threadwire.core.slack.render import ping, prompt_message
-from threadwire.core.thread.head import Ask, Rerun
+from threadwire.core.chat.buttons import Action, Button
+from threadwire.core.chat.content import Notice, PausePrompt
+from threadwire.core.thread.rows import Ask, Rerun
 from threadwire.core.turn import measuring
 from threadwire.core.turn.events import Call
 from threadwire.core.turn.replies import close_reply
@@ -70,7 +70,7 @@ def close_prompt(state: ThreadState, ending: str) -> None:
     """Take the controls off an open prompt, and restart the turn's clock."""
     turn = state.turn
     if turn.phase is Phase.PAUSED and turn.pause:
-        state.post(prompt_message(turn.pause, turn.prompt_ref, ending=ending), note=turn.prompt_ref)
+        state.post(PausePrompt(pause=turn.pause, ref=turn.prompt_ref, ending=ending), note=turn.prompt_ref)
         turn.phase, turn.since, turn.alive_at = Phase.ANSWERED, state.now, state.now
 
 
@@ -86,7 +86,6 @@ def _escalate(state: ThreadState) -> None:
     users, groups = ((), ()) if state.session.escalated else (people.users, people.groups)
     state.session.escalated = True
     ref = f"{turn.reply_ref}.fresh"
-    message = ping(users, groups, sentences.ESCALATION)
-    message.blocks.append({"type": "actions", "elements": [button(Action.START_FRESH, ref)]})
-    state.post(message, note=ref)
+    buttons = (Button(Action.START_FRESH, ref),)
+    state.post(Notice(sentence=sentences.ESCALATION, users=users, groups=groups, buttons=buttons), note=ref)
     state.save(Rerun(ref=ref, ask=_again(state).model_copy(update={"fresh": True}), at=state.now))

@@ -3,7 +3,7 @@
 from threadwire.core.agents.measurement import Measurement, Note
 from threadwire.core.agents.messages import Request
 from threadwire.core.agents.traffic import Traffic
-from threadwire.core.thread.head import derived_id
+from threadwire.core.base.ids import derived_id
 from threadwire.core.turn.state import ThreadState
 
 

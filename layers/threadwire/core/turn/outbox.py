@@ -2,8 +2,8 @@
 
 from threadwire.core.base import limits
 from threadwire.core.base.waits import backoff
-from threadwire.core.slack.errors import SlackError
-from threadwire.core.thread.head import ts_order
+from threadwire.core.chat.errors import ChatError
+from threadwire.core.chat.ids import ts_order
 from threadwire.core.thread.posts import Part, Post
 from threadwire.core.turn.state import ThreadState
 
@@ -31,7 +31,9 @@ def merge_notes(state: ThreadState) -> bool:
         if not post.note or post.is_open:
             continue
         if earlier := first.get(post.note):
-            merged = earlier.model_copy(update={"message": post.message, "reply": post.reply, "plainness": 0})
+            merged = earlier.model_copy(
+                update={"content": post.content, "message": post.message, "reply": post.reply, "plainness": 0}
+            )
             merged.announce = post.announce if earlier.delivered else earlier.announce or post.announce
             merged.delivered, merged.retry_at = False, 0 if earlier.delivered else earlier.retry_at
             first[post.note] = merged
@@ -59,7 +61,7 @@ def delivered(state: ThreadState, post: Post, looked_at: float) -> None:
     state.save(post, urgent=False)
 
 
-def postpone(state: ThreadState, post: Post, error: SlackError) -> None:
+def postpone(state: ThreadState, post: Post, error: ChatError) -> None:
     post.failures += 1
     wait = error.retry_after or backoff(post.failures, limits.POST_BACKOFF_FIRST, limits.POST_BACKOFF_MAX)
     post.retry_at = state.now + wait

@@ -2,14 +2,15 @@
 
 from threadwire.core.agents.messages import Actor, Answer, Pause
 from threadwire.core.base import limits
+from threadwire.core.base.ids import derived_id
 from threadwire.core.base.metrics import Count, Metric
 from threadwire.core.base.text import head_bytes, size
 from threadwire.core.chat import sentences
 from threadwire.core.chat.answers import Choices, InvalidAnswer, pressed_choices, typed_choices
 from threadwire.core.chat.buttons import Action, Press
-from threadwire.core.slack.render import notice, prompt_message, unusable
-from threadwire.core.thread.head import ANYONE, Ask, Signal, derived_id, place
-from threadwire.core.thread.routing import is_direct
+from threadwire.core.chat.content import PausePrompt
+from threadwire.core.thread.head import ANYONE
+from threadwire.core.thread.rows import Ask, Signal
 from threadwire.core.turn.briefing import without_author_lines
 from threadwire.core.turn.endings import cancel, close_prompt
 from threadwire.core.turn.events import Call, Start, Whisper
@@ -98,13 +99,15 @@ def checked(state: ThreadState, waiting_on: Pause | None) -> None:
         state.start(Start(Call.ANSWER))
     else:
         state.audit("answer_withheld", "request_changed")
-        state.post(notice(sentences.REQUEST_CHANGED))
+        state.tell(sentences.REQUEST_CHANGED)
 
 
 def _open(state: ThreadState, pause: Pause) -> None:
     turn, interactions = state.turn, state.binding.spec.interactions
     turn.phase, turn.failures, turn.failing_since = Phase.RUNNING, 0, None
-    reason = "too large to store" if size(pause.model_dump_json()) > limits.PAUSE_BYTES else unusable(pause)
+    reason = (
+        "too large to store" if size(pause.model_dump_json()) > limits.PAUSE_BYTES else state.layout.cannot_show(pause)
+    )
     if reason:
         state.audit("pause_refused", "unusable", reason=head_bytes(reason, limits.AUDITED_REASON_BYTES))
         cancel(state, "pause_unusable")
@@ -124,14 +127,13 @@ def _open(state: ThreadState, pause: Pause) -> None:
         return
     turn.worked, turn.phase = turn.working_time(state.now), Phase.PAUSED
     turn.paused_at, turn.pause_until = state.now, state.now + interactions.timeout
-    state.post(prompt_message(pause, turn.prompt_ref), note=turn.prompt_ref)
+    state.post(PausePrompt(pause=pause, ref=turn.prompt_ref), note=turn.prompt_ref)
     state.audit("pause_opened", "approval" if pause.tools else "question", turn.requester)
 
 
 def _approvals_are_off(state: ThreadState) -> bool:
     interactions = state.binding.spec.interactions
-    in_direct_message = is_direct(place(state.head.thread)[0])
-    return not interactions.tool_approvals or (in_direct_message and not interactions.approver_groups)
+    return not interactions.tool_approvals or (state.is_direct and not interactions.approver_groups)
 
 
 def _answer_may_be_lost(state: ThreadState, pause: Pause) -> None:
@@ -145,7 +147,7 @@ def _answer_may_be_lost(state: ThreadState, pause: Pause) -> None:
         cancel(state, "answer_unconfirmed")
     else:
         state.first_time(sentences.ANSWER_UNDELIVERED)
-        state.post(notice(sentences.ANSWER_UNDELIVERED))
+        state.tell(sentences.ANSWER_UNDELIVERED)
         _open(state, pause)
 
 
@@ -156,7 +158,7 @@ def _typed(state: ThreadState, pause: Pause, ask: Ask) -> None:
         choices = typed_choices(pause, ask.text)
     except InvalidAnswer as problem:
         state.audit("answer_refused", "invalid_answer", ask.author, message=ask.ts)
-        state.post(notice(str(problem)))
+        state.tell(str(problem))
     else:
         if pause.questions:
             _answered(state, ask.author, choices=choices, message=ask.ts)

@@ -2,7 +2,7 @@
 
 from threadwire.core.base import limits
 from threadwire.core.chat import sentences
-from threadwire.core.slack.render import ReplyView, declared_mentions, ping
+from threadwire.core.chat.content import Notice, ReplyView
 from threadwire.core.thread.posts import Post
 from threadwire.core.turn import measuring
 from threadwire.core.turn.session import Phase
@@ -56,7 +56,7 @@ def _view(state: ThreadState) -> ReplyView:
 def _ping(state: ThreadState, text: str) -> None:
     chat, pinged = state.binding.spec.chat, state.turn.pinged
     users = {mention.name: mention.user for mention in chat.mentions}
-    for name in declared_mentions(text, users, len(users)) if users else ():
+    for name in state.layout.names_addressed(text, users) if users else ():
         if users[name] not in pinged and len(pinged) < chat.max_mentions_per_turn:
             pinged.append(users[name])
-            state.post(ping([users[name]], [], sentences.PING))
+            state.post(Notice(sentence=sentences.PING, users=(users[name],)))

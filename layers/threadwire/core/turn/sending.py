@@ -3,9 +3,11 @@
 from threadwire.core.agents.messages import Request, Task
 from threadwire.core.agents.output import Output
 from threadwire.core.base import limits
+from threadwire.core.base.ids import derived_id
 from threadwire.core.base.text import size
 from threadwire.core.chat import sentences
-from threadwire.core.thread.head import Ask, derived_id, ts_order
+from threadwire.core.chat.ids import ts_order
+from threadwire.core.thread.rows import Ask
 from threadwire.core.turn import measuring
 from threadwire.core.turn.endings import finish, finish_cancelled
 from threadwire.core.turn.events import Call, Start

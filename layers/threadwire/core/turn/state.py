@@ -4,11 +4,15 @@ from dataclasses import dataclass, field
 
 from threadwire.core.agents.output import Output
 from threadwire.core.base.audit import AuditEntry, Detail
+from threadwire.core.base.ids import derived_id
 from threadwire.core.base.records import Delete, Key, Record, Save, Write
+from threadwire.core.chat.content import Content, Notice
+from threadwire.core.chat.ids import ts_order
+from threadwire.core.chat.port import Layout
 from threadwire.core.config import Binding
-from threadwire.core.slack.render import Message, notice
-from threadwire.core.thread.head import Ask, Head, Row, Signal, derived_id, ts_order
+from threadwire.core.thread.head import Head
 from threadwire.core.thread.posts import Post
+from threadwire.core.thread.rows import Ask, Row, Signal
 from threadwire.core.turn.events import Call, Effect, HangUp, Start
 from threadwire.core.turn.session import Session, Turn
 
@@ -28,7 +32,9 @@ class ThreadState:
     head: Head  # to read: only the lease writes it
     session: Session
     route: Route | None  # None if the channel no longer has a Binding
+    layout: Layout
     now: float
+    is_direct: bool = False
     rows: dict[Key, Row] = field(default_factory=dict)
     output: Output = field(default_factory=Output)
     call: Call | None = None
@@ -111,14 +117,17 @@ class ThreadState:
     def next_in_order(self) -> float:
         return max([self.now, *(post.at + 0.001 for post in self.posts)])
 
-    def post(self, message: Message, *, note: str = "") -> None:
-        post = self.new_post(derived_id(self.head.thread, self.next_in_order(), message.text))
-        post.message, post.note = message, note
+    def post(self, content: Content, *, note: str = "") -> None:
+        post = self.new_post(derived_id(self.head.thread, self.next_in_order(), content.model_dump_json()))
+        post.content, post.note = content, note
         self.save(post)
+
+    def tell(self, sentence: str) -> None:
+        self.post(Notice(sentence=sentence))
 
     def tell_once(self, sentence: str) -> None:
         if self.first_time(sentence):
-            self.post(notice(sentence))
+            self.tell(sentence)
 
     def has_told(self, subject: str) -> bool:
         return derived_id(subject)[:8] in self.turn.told

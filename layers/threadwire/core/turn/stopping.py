@@ -1,8 +1,8 @@
 """Stop: cancel the turn under way, and withdraw what was queued behind it."""
 
 from threadwire.core.chat import sentences
-from threadwire.core.slack.render import notice
-from threadwire.core.thread.head import Ask, Signal, ts_order
+from threadwire.core.chat.ids import ts_order
+from threadwire.core.thread.rows import Ask, Signal
 from threadwire.core.turn.endings import cancel
 from threadwire.core.turn.events import Whisper
 from threadwire.core.turn.state import ThreadState
@@ -31,7 +31,7 @@ def stop(state: ThreadState, signal: Signal) -> None:
     if stops_turn:
         cancel(state, "stopped", sentence, by=signal.user)
     else:
-        state.post(notice(sentence))
+        state.tell(sentence)
 
 
 def withdraw(state: ThreadState) -> None:

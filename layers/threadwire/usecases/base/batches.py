@@ -4,15 +4,13 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 
 from threadwire.core.base import limits
-from threadwire.core.base.edge import queued_message
-from threadwire.core.base.formats import FORMAT, NewerFormat
-from threadwire.core.base.ports import Json, QueueMessage
+from threadwire.core.base.ports import QueueMessage
 from threadwire.core.base.resources import QueueName
 from threadwire.core.base.waits import backoff
-from threadwire.core.slack.errors import SlackError
+from threadwire.core.chat.errors import ChatError
 from threadwire.usecases.base.services import Services
 
-Handler = Callable[[Services, Json, QueueMessage], None]
+Handler = Callable[[Services, QueueMessage], None]
 
 
 def handle_batch(services: Services, queue: QueueName, batch: Sequence[QueueMessage], handle: Handler) -> list[str]:
@@ -32,14 +30,11 @@ def handle_batch(services: Services, queue: QueueName, batch: Sequence[QueueMess
 def _attempt(services: Services, queue: QueueName, delivery: QueueMessage, handle: Handler) -> int | None:
     """None once it is handled, else the seconds until it is tried again."""
     try:
-        message = queued_message(delivery.body)
-        services.telemetry.correlate(message.get("id", ""))
-        if message["v"] > FORMAT:
-            raise NewerFormat(f"a message of format {message['v']}")
-        handle(services, message, delivery)
+        services.telemetry.correlate("")
+        handle(services, delivery)
     except Exception as error:
         services.telemetry.log("message_failed", error=error, group=delivery.group, receives=delivery.receives)
         # A runner that failed still holds its lease, and a wake-up that met it would be dropped.
         wait = backoff(delivery.receives, 1 if queue == "intake" else limits.VISIBILITY, limits.MINUTE)
-        return round(max(wait, error.retry_after if isinstance(error, SlackError) else 0))
+        return round(max(wait, error.retry_after if isinstance(error, ChatError) else 0))
     return None

@@ -1,15 +1,14 @@
 """Giving a thread something to do: one transaction, then a wake-up."""
 
-import json
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 from typing import Literal, NamedTuple
 
 from threadwire.core.base import limits
 from threadwire.core.base.records import Conflict, Save, Write
-from threadwire.core.slack.errors import SlackError
-from threadwire.core.thread.head import Ask, Head, Row, Signal, place
+from threadwire.core.thread.head import Head
 from threadwire.core.thread.posts import Post
+from threadwire.core.thread.rows import Ask, Row, Signal
+from threadwire.core.thread.wake_up import WakeUp
 from threadwire.usecases.base.services import Services
 
 _ATTEMPTS = 10
@@ -62,7 +61,7 @@ def _wake_for(services: Services, head: Head, rows: Sequence[Row]) -> None:
 
 
 def wake(services: Services, head: Head, queue: Literal["turns", "outbox"], *, repair: bool = False) -> None:
-    services.queues.send(queue, json.dumps(head.wake_message(repair=repair)), head.group)
+    services.queues.send(queue, WakeUp(head.thread, repair).dumps(), head.group)
 
 
 def wake_again(services: Services, head: Head) -> None:
@@ -70,14 +69,6 @@ def wake_again(services: Services, head: Head) -> None:
     now = services.runtime.now()
     if head.due is not None and head.due <= now + limits.OVERDUE_AFTER and not head.is_leased(now):
         wake(services, head, "turns" if head.needs_agent else "outbox")
-
-
-def whisper(services: Services, thread: str, user: str, sentence: str, *, in_thread: bool = True) -> None:
-    """Tell one person. Slack keeps no record of this, so it is tried once."""
-    channel, root = place(thread)
-    with suppress(SlackError):
-        where = {"channel": channel, "thread_ts": root if in_thread else None}
-        services.slack.call("chat.postEphemeral", user=user, text=sentence, parse="none", **where)
 
 
 def _admit(head: Head, rows: Sequence[Row], now: float) -> None:

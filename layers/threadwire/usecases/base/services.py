@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING
 
 from threadwire.core.agents.port import Agent, Conversation
 from threadwire.core.base import limits, resources
+from threadwire.core.base.cache import Cache
 from threadwire.core.base.ports import Queues, Runtime, Secrets, Slack, Store, Telemetry
+from threadwire.core.chat.port import Chat
 from threadwire.core.config import Binding, Config
 from threadwire.core.slack.pacing import Budget
-from threadwire.usecases.base.cache import Cache
-from threadwire.usecases.base.directory import Directory
-from threadwire.usecases.operations.switches import paused_bindings
+from threadwire.core.thread.switches import Switches
 
 if TYPE_CHECKING:
     from threadwire.core.hosted.finding import Finding
@@ -24,6 +24,7 @@ class Services:
     store: Store
     queues: Queues
     secrets: Secrets
+    chat: Chat
     slack: Slack
     runtime: Runtime
     telemetry: Telemetry
@@ -42,9 +43,8 @@ class Services:
     def cache(self) -> Cache:
         return Cache(self.runtime)
 
-    @cached_property
-    def directory(self) -> Directory:
-        return Directory(self.slack, self.cache)
+    def binding_of(self, channel: str) -> Binding | None:
+        return self.config.binding_for(channel, is_direct=self.chat.is_direct(channel))
 
     def is_paused(self, binding: Binding) -> bool:
-        return binding.id in self.cache.get("switches", limits.SWITCH_CACHE, lambda: paused_bindings(self.store))
+        return binding.id in self.cache.get("switches", limits.SWITCH_CACHE, lambda: Switches.read(self.store).paused)

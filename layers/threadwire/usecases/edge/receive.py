@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-from threadwire.core.base.edge import HttpRequest, HttpResponse, Refusal, check_size, intake_message
+from threadwire.core.base.edge import HttpRequest, HttpResponse, QueuedEvent, Refusal, Source, check_size
 from threadwire.core.base.metrics import Metric
 from threadwire.core.base.ports import Json, Queues, Runtime, Secrets, Telemetry
 from threadwire.core.slack import requests
@@ -34,8 +34,8 @@ class Edge(NamedTuple):
         """On a mismatch the secret is read again, since it may just have been rotated."""
         return matches(self.secrets.get(secret_path)) or matches(self.secrets.get(secret_path, fresh=True))
 
-    def enqueue(self, source: str, payload: Json, group: str, correlation_id: str) -> None:
-        message = intake_message(source, payload, correlation_id, self.runtime.now())
+    def enqueue(self, source: Source, payload: Json, group: str, correlation_id: str) -> None:
+        message = QueuedEvent(source, payload, correlation_id, self.runtime.now()).dumps()
         check_size(message)
         self.queues.send("intake", message, group)
         self.telemetry.log("event_queued", source=source, group=group)
@@ -53,7 +53,7 @@ def receive_slack_request(edge: Edge, request: HttpRequest, signing_secret_path:
             return HttpResponse(200, {"challenge": str(body.get("challenge", ""))})
         if body.get("type") == "app_rate_limited":
             edge.telemetry.count(Metric.SLACK_EVENTS_DROPPED)
-        if queued := requests.worth_queueing(body, is_late="x-slack-retry-num" in request.headers):
+        if queued := requests.worth_queueing(body):
             edge.enqueue(*queued, correlation_id)
         return HttpResponse(200)
 

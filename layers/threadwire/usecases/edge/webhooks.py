@@ -4,7 +4,7 @@ import hashlib
 import hmac
 from collections.abc import Mapping, Sequence
 
-from threadwire.core.base.edge import HttpRequest, HttpResponse, Refusal, check_size, json_object
+from threadwire.core.base.edge import HttpRequest, HttpResponse, Refusal, Source, check_size, json_object
 from threadwire.core.base.ports import SecretMissing
 from threadwire.core.triggers.incoming import webhook_alert
 from threadwire.usecases.edge.receive import Edge
@@ -30,7 +30,9 @@ def receive_webhook(edge: Edge, request: HttpRequest, hooks: Mapping[str, Hooks]
         chosen = [hook for hook in opened if hook[0] == source] or opened
         # One group for a Binding keeps its alerts in order, and a storm from taking every intake function.
         group = f"hooks/{hashlib.sha256(binding.encode()).hexdigest()[:32]}"
-        edge.enqueue("alert", {"binding": binding, "hooks": chosen, "alert": alert._asdict()}, group, correlation_id)
+        edge.enqueue(
+            Source.ALERT, {"binding": binding, "hooks": chosen, "alert": alert._asdict()}, group, correlation_id
+        )
         return HttpResponse(200)
 
     return edge.respond(accept)

@@ -3,15 +3,20 @@
 from threadwire.core.base import limits
 from threadwire.core.base.audit import AuditEntry
 from threadwire.core.base.records import Conflict, Save, Write
+from threadwire.core.base.text import head_bytes
 from threadwire.core.chat.buttons import Action
-from threadwire.core.chat.people import home_of
+from threadwire.core.chat.content import Notice
+from threadwire.core.chat.ids import ts_order
+from threadwire.core.chat.messages import Incoming
 from threadwire.core.config import Binding
-from threadwire.core.slack.render import notice
-from threadwire.core.thread.head import ANYONE, Ask, Claim, Head, Ignored, Signal, ts_order
+from threadwire.core.thread.claims import Claim, Ignored
+from threadwire.core.thread.head import ANYONE, Head
 from threadwire.core.thread.posts import Post
-from threadwire.core.thread.routing import NOTICES, STARTS, WHISPERS, Incoming, Meaning, meaning
+from threadwire.core.thread.routing import NOTICES, STARTS, WHISPERS, Meaning, meaning
+from threadwire.core.thread.rows import Ask, Signal
+from threadwire.core.turn.briefing import with_files
 from threadwire.usecases.base.early_replies import pick_up_early_replies
-from threadwire.usecases.base.inbox import Change, change_thread, read_head, wake_again, whisper
+from threadwire.usecases.base.inbox import Change, change_thread, read_head, wake_again
 from threadwire.usecases.base.permissions import refuses_author
 from threadwire.usecases.base.services import Services
 
@@ -29,7 +34,7 @@ def _take(services: Services, incoming: Incoming, binding: Binding | None) -> No
         nonlocal found
         found = _meaning(services, incoming, binding, head)
         if binding and found in STARTS:
-            return _ask(incoming, binding, head, services.runtime.now())
+            return _ask(services, incoming, binding, head)
         return _stop(incoming) if found is Meaning.STOP else _pass_over(incoming, head, found)
 
     is_root = incoming.ts == incoming.root
@@ -45,7 +50,7 @@ def _take(services: Services, incoming: Incoming, binding: Binding | None) -> No
     else:
         services.telemetry.log("message_taken", thread=incoming.thread, ts=incoming.ts, meaning=found)
         if found in WHISPERS:
-            whisper(services, incoming.thread, incoming.user, WHISPERS[found], in_thread=not is_root)
+            services.chat.whisper(incoming.thread, incoming.user, WHISPERS[found], in_thread=not is_root)
     pick_up_early_replies(services, head)
 
 
@@ -58,23 +63,25 @@ def _meaning(services: Services, incoming: Incoming, binding: Binding | None, he
     return Meaning.PAUSED if found in STARTS and services.is_paused(binding) else found
 
 
-def _ask(incoming: Incoming, binding: Binding, head: Head, now: float) -> Change:
+def _ask(services: Services, incoming: Incoming, binding: Binding, head: Head) -> Change:
     opens = head.opened_by is None
     if opens or (incoming.is_for_us and ts_order(incoming.ts) < ts_order(head.opened_at)):
         head.open(binding.id, "person", incoming.ts)
     if opens and incoming.ts != incoming.root:
-        head.note_person(incoming.message.get("parent_user_id") or ANYONE)
+        head.note_person(incoming.root_user or ANYONE)
     head.binding = binding.id
     head.note_person(incoming.user)
-    head.touch(binding.spec.session.thread_ttl, now)
+    head.touch(binding.spec.session.thread_ttl, services.runtime.now())
     ask = Ask(
         thread=incoming.thread,
-        at=incoming.written_at,
+        at=incoming.at,
         correlation_id=incoming.correlation_id,
         ts=incoming.ts,
         author=incoming.user,
-        team=home_of(incoming.message) or max(incoming.us.homes, default=""),
-        text=incoming.words,
+        team=incoming.home,
+        text=head_bytes(
+            with_files(services.chat.texts([incoming], as_request=True)[0], incoming.files), limits.MESSAGE_TEXT_BYTES
+        ),
         opens=opens,
         mentions_us=incoming.is_for_us,
     )
@@ -114,7 +121,7 @@ def _pass_over(incoming: Incoming, head: Head, reason: Meaning) -> Change:
     post = Post(
         thread=incoming.thread, id=f"{incoming.ts}.notice", at=incoming.at, correlation_id=incoming.correlation_id
     )
-    posts = [post.model_copy(update={"message": notice(NOTICES[reason])})] if reason in NOTICES else []
+    posts = [post.model_copy(update={"content": Notice(sentence=NOTICES[reason])})] if reason in NOTICES else []
     return Change(posts, [ignored, *_claims(incoming)])
 
 

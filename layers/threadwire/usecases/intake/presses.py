@@ -4,18 +4,18 @@ from dataclasses import dataclass
 
 from threadwire.core.base import limits
 from threadwire.core.base.audit import AuditEntry
-from threadwire.core.base.ports import Json
 from threadwire.core.base.records import Conflict, Delete, Save
 from threadwire.core.chat import sentences
-from threadwire.core.chat.buttons import Action, Press, parse_press
+from threadwire.core.chat.buttons import Action, Press
+from threadwire.core.chat.content import Notice
+from threadwire.core.chat.errors import ChatError
 from threadwire.core.config import Binding
-from threadwire.core.slack.errors import SlackError
-from threadwire.core.slack.render import notice
-from threadwire.core.thread.head import Claim, Head, Rerun, Signal, thread_key
+from threadwire.core.thread.claims import Claim
+from threadwire.core.thread.head import Head
 from threadwire.core.thread.posts import Post
-from threadwire.core.thread.routing import binding_of
+from threadwire.core.thread.rows import Rerun, Signal
 from threadwire.usecases import triggers
-from threadwire.usecases.base.inbox import Change, change_thread, read_head, wake_again, whisper
+from threadwire.usecases.base.inbox import Change, change_thread, read_head, wake_again
 from threadwire.usecases.base.permissions import refuses_press
 from threadwire.usecases.base.services import Services
 
@@ -30,15 +30,13 @@ _REASONS = {
 }
 
 
-def take_press(services: Services, payload: Json, at: float, correlation_id: str) -> None:
-    if press := parse_press(payload):
-        head = read_head(services, thread_key(press.channel, press.thread_ts))
-        try:
-            _Pressing(services, press, head, at, correlation_id).take()
-        except Conflict as conflict:
-            if not Claim.caused(conflict):
-                raise
-            wake_again(services, read_head(services, head.thread))
+def take_press(services: Services, press: Press, at: float, correlation_id: str) -> None:
+    try:
+        _Pressing(services, press, read_head(services, press.thread), at, correlation_id).take()
+    except Conflict as conflict:
+        if not Claim.caused(conflict):
+            raise
+        wake_again(services, read_head(services, press.thread))
 
 
 @dataclass
@@ -50,7 +48,7 @@ class _Pressing:
     correlation_id: str
 
     def take(self) -> None:
-        action, binding = self.press.action, binding_of(self.services.config, self.press.channel)
+        action, binding = self.press.action, self.services.binding_of(self.press.channel)
         if binding is None or self.head.opened_by is None:
             self._refuse(sentences.STALE_BUTTON)
         elif refusal := self._refusal(binding):
@@ -67,7 +65,7 @@ class _Pressing:
             return sentences.PAUSED
         try:
             return refuses_press(self.services, self.press, binding)
-        except SlackError as error:
+        except ChatError as error:
             if error.passes_by_itself and self.services.runtime.now() - self.at < limits.PRESS_RETRY_TIME:
                 raise
             self.services.telemetry.log("press_unchecked", error=error, thread=self.head.thread)
@@ -95,7 +93,7 @@ class _Pressing:
             return
         ask = rerun.ask.model_copy(update={"at": self.at, "correlation_id": self.correlation_id})
         post = Post(thread=thread, id=f"{press.ref}.pressed", at=self.at, correlation_id=self.correlation_id)
-        post.message, post.note = notice(sentences.by(_RERUNS[press.action], press.user)), press.ref
+        post.content, post.note = Notice(sentence=sentences.by(_RERUNS[press.action], press.user)), press.ref
         self._hand_over(
             binding, Change([ask, post], [self._claim(), Delete(rerun), self._audit("run_again", "queued")])
         )
@@ -109,7 +107,7 @@ class _Pressing:
 
     def _refuse(self, sentence: str) -> None:
         self.services.store.commit(self._claim(), self._audit("press_refused", _REASONS[sentence]))
-        whisper(self.services, self.head.thread, self.press.user, sentence)
+        self.services.chat.whisper(self.head.thread, self.press.user, sentence)
 
     def _claim(self) -> Save:
         press = self.press

@@ -11,8 +11,9 @@ from threadwire.core.base.ports import Store
 from threadwire.core.base.records import Conflict, Delete, Key, Record, Save, thread_partition
 from threadwire.core.hosted.memory import Remembered
 from threadwire.core.hosted.transcript import Entry, HostedSession
-from threadwire.core.thread.head import Ask, Head, Rerun, Signal
+from threadwire.core.thread.head import Head
 from threadwire.core.thread.posts import Post
+from threadwire.core.thread.rows import Ask, Rerun, Signal
 from threadwire.core.triggers.records import Vote
 from threadwire.core.turn.session import Session
 from threadwire.usecases.operations.audit_log import AuditFilter, entries, thread_entries

@@ -15,7 +15,7 @@ from threadwire.core.base.ports import Json, Slack
 from threadwire.core.config import Binding, Config
 from threadwire.core.slack import manifest
 from threadwire.core.slack.errors import SlackError
-from threadwire.usecases.base.directory import paged
+from threadwire.core.slack.paging import paged
 
 _INVITE = "Type /invite and the app's name in the channel."
 _REINSTALL = "Paste the output of `threadwire manifest` into the app's App Manifest page, then reinstall the app."

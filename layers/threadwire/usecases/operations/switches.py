@@ -3,20 +3,20 @@
 from threadwire.core.base.audit import AuditEntry
 from threadwire.core.base.ports import Store
 from threadwire.core.base.records import Conflict, Save
-from threadwire.core.thread.head import Switches
+from threadwire.core.thread.switches import Switches
 
 OPERATIONS = "operations"  # stands for the thread in the audit entries of operators' commands
 
 
 def paused_bindings(store: Store) -> list[str]:
-    return _switches(store).paused
+    return Switches.read(store).paused
 
 
 def set_paused(store: Store, binding: str, *, paused: bool, operator: str, now: float) -> bool:
     """False if it already was so."""
     event = "binding_paused" if paused else "binding_resumed"
     while True:
-        switches = _switches(store)
+        switches = Switches.read(store)
         if (binding in switches.paused) == paused:
             return False
         switches.paused = sorted({*switches.paused} ^ {binding})
@@ -28,7 +28,3 @@ def set_paused(store: Store, binding: str, *, paused: bool, operator: str, now: 
                 raise
         else:
             return True
-
-
-def _switches(store: Store) -> Switches:
-    return store.get(Switches, Switches().key()) or Switches()

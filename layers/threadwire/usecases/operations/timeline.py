@@ -5,8 +5,10 @@ from typing import NamedTuple
 from threadwire.core.base.audit import AuditEntry
 from threadwire.core.base.ports import Store
 from threadwire.core.base.records import Key, Record, thread_partition
-from threadwire.core.thread.head import Ask, Head, Ignored, live_key
+from threadwire.core.thread.claims import Ignored
+from threadwire.core.thread.head import Head, live_key
 from threadwire.core.thread.posts import Post
+from threadwire.core.thread.rows import Ask
 from threadwire.core.turn.session import Session, Turn
 from threadwire.usecases.operations.audit_log import thread_entries
 

@@ -4,12 +4,12 @@ from collections.abc import Callable
 from itertools import islice
 
 from threadwire.core.base import limits
-from threadwire.core.base.edge import intake_message
+from threadwire.core.base.edge import QueuedEvent, Source
 from threadwire.core.base.metrics import Metric
+from threadwire.core.chat.errors import ChatError, Remedy
 from threadwire.core.slack import delivery
 from threadwire.core.slack.delivery import POST, START, UPLOAD, SlackCall, Target, Undeliverable
-from threadwire.core.slack.errors import Remedy, SlackError
-from threadwire.core.thread.head import place
+from threadwire.core.slack.errors import SlackError
 from threadwire.core.thread.posts import Post
 from threadwire.core.turn import outbox
 from threadwire.core.turn.state import ThreadState
@@ -47,7 +47,7 @@ class Courier:
                 self._finish(post)
         except Undeliverable as refusal:
             self._abandon(post, str(refusal))
-        except SlackError as error:
+        except ChatError as error:
             outbox.postpone(state, post, error)
             self._services.telemetry.count(Metric.OUTBOX_AGE, state.now - post.at)
         return True
@@ -112,14 +112,13 @@ class Courier:
         delivery.refused(target, call, error, now)
 
     def _look(self, post: Post) -> None:
-        state, directory = self._state, self._services.directory
+        state, directory = self._state, self._services.chat
         self._guard()
         started = self._services.runtime.now()
         try:
-            us = directory.us().user
             messages = islice(directory.messages(post.thread, oldest=outbox.earliest_ts(post)), _LOOKED_THROUGH)
-            ours = sorted((message for message in messages if message.get("user") == us), key=lambda m: m["ts"])
-        except SlackError as error:
+            ours = sorted((message.raw for message in messages if message.is_ours), key=lambda m: m["ts"])
+        except ChatError as error:
             self._note(error, "conversations.replies", post)
             if error.passing:
                 raise
@@ -150,12 +149,12 @@ class Courier:
 
     def _announce(self, post: Post) -> None:
         if post.announce is not None:
-            channel, _ = place(post.thread)
+            channel = post.thread.channel
             payload = post.announce | {"channel": channel, "ts": post.parts[0].ts if post.parts else ""}
-            message = intake_message("posted", payload, post.correlation_id, self._services.runtime.now())
+            message = QueuedEvent(Source.POSTED, payload, post.correlation_id, self._services.runtime.now()).dumps()
             self._services.queues.send("intake", message, f"{channel}/bots")
 
-    def _note(self, error: SlackError, method: str, post: Post) -> None:
+    def _note(self, error: ChatError, method: str, post: Post) -> None:
         self._services.telemetry.log("slack_call_failed", error=error, method=method, thread=post.thread, post=post.id)
         if error.code == "ratelimited":
             self._services.telemetry.count(Metric.SLACK_THROTTLES)

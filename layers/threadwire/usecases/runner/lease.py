@@ -6,7 +6,8 @@ from threadwire.core.base import limits
 from threadwire.core.base.ports import QueueMessage
 from threadwire.core.base.records import Conflict, Delete, Save, Write
 from threadwire.core.base.resources import QueueName
-from threadwire.core.thread.head import Head, Row
+from threadwire.core.thread.head import Head
+from threadwire.core.thread.rows import Row
 from threadwire.usecases.base.services import Services
 
 _ATTEMPTS = 20

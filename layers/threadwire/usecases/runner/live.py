@@ -2,10 +2,10 @@
 
 from threadwire.core.base import limits
 from threadwire.core.base.ports import Json
+from threadwire.core.chat.content import ReplyView
 from threadwire.core.slack.delivery import APPEND, POST, START, UPDATE, Target, Undeliverable
 from threadwire.core.slack.errors import SlackError
 from threadwire.core.slack.pacing import Mode, Need
-from threadwire.core.slack.render import ReplyView
 from threadwire.core.thread.posts import Post
 from threadwire.core.turn import replies
 from threadwire.core.turn.state import ThreadState

@@ -6,9 +6,9 @@ from typing import NamedTuple
 from threadwire.core.base import limits
 from threadwire.core.base.records import Record
 from threadwire.core.config import Binding, Config
-from threadwire.core.thread.head import Ask, Head, Row, Signal, live_key, place
+from threadwire.core.thread.head import Head, live_key
 from threadwire.core.thread.posts import Post
-from threadwire.core.thread.routing import binding_of
+from threadwire.core.thread.rows import Ask, Row, Signal
 from threadwire.core.turn.session import Session
 from threadwire.core.turn.state import Route, ThreadState
 from threadwire.usecases.base.services import Services
@@ -48,9 +48,11 @@ def read_thread(services: Services, thread: str) -> Stored | None:
 def state_of(services: Services, stored: Stored, head: Head) -> ThreadState:
     """`head` is the lease's."""
     now = services.runtime.now()
-    binding = binding_of(services.config, place(head.thread)[0])
+    binding = services.binding_of(head.thread.channel)
     route = _route(services.config, binding) if binding else None
-    state = ThreadState(head, stored.session, route, now, {row.key(): row for row in stored.rows}, heard_at=now)
+    state = ThreadState(head, stored.session, route, services.chat, now, heard_at=now)
+    state.rows = {row.key(): row for row in stored.rows}
+    state.is_direct = services.chat.is_direct(head.thread.channel)
     for post in state.posts:
         if post.epoch < head.doubt_epoch:
             post.epoch, post.unsure = head.epoch, True

@@ -6,18 +6,16 @@ from itertools import islice
 
 from threadwire.core.agents.messages import Actor, Remark, Request
 from threadwire.core.base import limits
-from threadwire.core.base.ports import Json
-from threadwire.core.base.text import well_formed
-from threadwire.core.chat.people import Installation, actor_of, cleaned, home_of
+from threadwire.core.base.pending import Pending
+from threadwire.core.chat.errors import ChatError
+from threadwire.core.chat.ids import ts_order
+from threadwire.core.chat.messages import ChatMessage
 from threadwire.core.config import Binding
-from threadwire.core.slack.errors import SlackError
-from threadwire.core.slack.reading import readable
-from threadwire.core.thread.head import Ask, Head, place, ts_order
-from threadwire.core.thread.routing import files_line
+from threadwire.core.thread.head import Head
+from threadwire.core.thread.rows import Ask
 from threadwire.core.turn import briefing
 from threadwire.core.turn.briefing import Gap, Missed
 from threadwire.core.turn.session import Session
-from threadwire.usecases.base.pending import Pending
 from threadwire.usecases.base.services import Services
 
 _AUTHORS_NAMED = 8  # each is a call to Slack; the others go by their ids
@@ -37,8 +35,8 @@ def prepare(services: Services, binding: Binding, head: Head, session: Session, 
 
 def _actor(services: Services, user: str) -> Actor:
     try:
-        return actor_of(services.directory.profile(user))
-    except SlackError:
+        return services.chat.person(user).actor
+    except ChatError:
         return Actor(id=user)
 
 
@@ -46,56 +44,55 @@ def _missed(services: Services, binding: Binding, asks: Sequence[Ask], gap: Gap)
     try:
         try:
             return _read(services, binding, asks, gap)
-        except SlackError as error:
+        except ChatError as error:
             if not error.passes_by_itself or error.retry_after > _LONGEST_WAIT:
                 raise
             services.runtime.sleep(error.retry_after)
             return _read(services, binding, asks, gap)
-    except SlackError as error:
+    except ChatError as error:
         services.telemetry.log("thread_unread", error=error, thread=asks[0].thread)
         return Missed(is_unread=True)
 
 
 def _read(services: Services, binding: Binding, asks: Sequence[Ask], gap: Gap) -> Missed:
     thread, last = asks[0].thread, asks[-1].ts
-    installation, own = Pending(services.runtime, services.directory.us), {ask.ts for ask in asks}
-    window = services.directory.messages(thread, oldest=gap.after, latest=last)
+    own = {ask.ts for ask in asks}
+    window = services.chat.messages(thread, oldest=gap.after, latest=last)
     messages = list(islice(window, limits.CONTEXT_WINDOW_MESSAGES + 1))
-    us, is_unread = installation.result(), len(messages) > limits.CONTEXT_WINDOW_MESSAGES
+    is_unread = len(messages) > limits.CONTEXT_WINDOW_MESSAGES
     unseen = [
         message
         for message in (messages[:1] if is_unread else messages)
-        if ts_order(gap.after) < ts_order(message["ts"]) < ts_order(last)
-        and message["ts"] not in own
-        and not (gap.after and message.get("user") == us.user)
-        and _is_admitted(services, binding, us, message)
+        if ts_order(gap.after) < ts_order(message.ts) < ts_order(last)
+        and message.ts not in own
+        and not (gap.after and message.is_ours)
+        and _is_admitted(services, binding, message)
     ]
-    root = [unseen.pop(0)] if unseen and unseen[0]["ts"] == place(thread)[1] else []
-    replies = unseen[-limits.CONTEXT_REPLIES :]
-    people = dict.fromkeys(m["user"] for m in [*root, *reversed(replies)] if m.get("user") and not m.get("bot_id"))
+    root = [unseen.pop(0)] if unseen and unseen[0].is_root else []
+    shown = [*root, *unseen[-limits.CONTEXT_REPLIES :]]
+    people = dict.fromkeys(m.user for m in [*root, *reversed(shown)] if m.user and not m.bot_id)
     actors = {
         user: Pending(services.runtime, partial(_actor, services, user)) for user in islice(people, _AUTHORS_NAMED)
     }
+    texts = services.chat.texts(shown)
     names = {user: actor.result().name for user, actor in actors.items()}
-    remarks = [_remark(message, us, names) for message in replies]
+    remarks = [_remark(message, text, names) for message, text in zip(shown, texts, strict=True)]
+    opening = remarks.pop(0) if root else None
     kept = briefing.latest_exchanges(remarks) if gap.is_recap else remarks
-    return Missed(_remark(root[0], us, names) if root else None, kept, len(unseen) - len(kept), is_unread)
+    return Missed(opening, kept, len(unseen) - len(kept), is_unread)
 
 
-def _is_admitted(services: Services, binding: Binding, us: Installation, message: Json) -> bool:
-    home = home_of(message)  # some subtypes of a person's message name none
-    is_ours = home in us.homes if home else "bot_id" in message or "user" not in message
-    if binding.spec.chat.external_users == "allow" or is_ours:
+def _is_admitted(services: Services, binding: Binding, message: ChatMessage) -> bool:
+    if binding.spec.chat.external_users == "allow" or not message.may_be_external:
         return True
     try:
-        return "user" in message and not services.directory.person(message["user"]).is_external
-    except SlackError:
+        return bool(message.user) and not services.chat.person(message.user).is_external
+    except ChatError:
         return False
 
 
-def _remark(message: Json, us: Installation, names: dict[str, str]) -> Remark:
-    author = message.get("user") or message.get("bot_id") or ""
-    bot_name = (message.get("bot_profile") or {}).get("name") or message.get("username") or ""
-    name = "You, the agent" if author == us.user else names.get(author) or cleaned(bot_name)
-    text = "\n".join(filter(None, [readable(message), files_line(message)]))
-    return Remark(author=f"{name} ({author})".lstrip(), text=well_formed(text), from_agent=author == us.user)
+def _remark(message: ChatMessage, text: str, names: dict[str, str]) -> Remark:
+    author = message.user or message.bot_id
+    name = "You, the agent" if message.is_ours else names.get(author) or message.bot_name
+    text = briefing.with_files(text, message.files)
+    return Remark(author=f"{name} ({author})".lstrip(), text=text, from_agent=message.is_ours)

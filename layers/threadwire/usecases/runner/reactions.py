@@ -8,7 +8,6 @@ from threadwire.core.base.ports import Job
 from threadwire.core.config.binding import Acknowledgment
 from threadwire.core.slack.errors import SlackError
 from threadwire.core.slack.pacing import REACT, UNREACT
-from threadwire.core.thread.head import place
 from threadwire.core.turn.state import ThreadState
 from threadwire.usecases.base.services import Services
 from threadwire.usecases.runner.pacer import Pacer
@@ -82,5 +81,5 @@ class Reactions:
             self._call(REACT, ts)
 
     def _call(self, method: str, ts: str) -> None:
-        channel, _ = place(self._state.head.thread)
+        channel = self._state.head.thread.channel
         self._services.slack.call(method, channel=channel, timestamp=ts, name=self._setting.emoji)

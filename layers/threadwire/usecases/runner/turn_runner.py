@@ -9,7 +9,6 @@ from threadwire.core.base.ports import QueueMessage
 from threadwire.core.turn import faults, machine
 from threadwire.core.turn.events import Call, Effect, HangUp, Start, Tick, Whisper
 from threadwire.core.turn.session import Phase
-from threadwire.usecases.base.inbox import whisper
 from threadwire.usecases.base.services import Services
 from threadwire.usecases.runner.calls import AgentCall, Heard
 from threadwire.usecases.runner.holding import Runner, earliest
@@ -129,7 +128,7 @@ class TurnRunner(Runner):
         while self._afterwards:
             match self._afterwards.pop(0):
                 case Whisper(user, sentence):
-                    whisper(self.services, self.state.head.thread, user, sentence)
+                    self.services.chat.whisper(self.state.head.thread, user, sentence)
                 case Count() as count:
                     self.services.telemetry.count(count.metric, count.value, count.dimensions)
 

@@ -4,10 +4,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from threadwire.core.base import limits
-from threadwire.core.base.edge import queued_message
+from threadwire.core.base.edge import QueuedEvent
+from threadwire.core.base.formats import NewerFormat
 from threadwire.core.base.records import SHARDS, Key, sortable
 from threadwire.core.chat import sentences
-from threadwire.core.slack.render import notice
+from threadwire.core.chat.content import Notice
 from threadwire.core.thread.head import Head
 from threadwire.core.thread.posts import Post
 from threadwire.usecases import triggers
@@ -76,7 +77,14 @@ def _tell_of_the_wait(head: Head, now: float) -> Change | None:
         return None
     head.waiting_since = None
     return Change(
-        [Post(thread=head.thread, id=f"waiting.{head.generation}", at=now, message=notice(sentences.NO_CAPACITY))]
+        [
+            Post(
+                thread=head.thread,
+                id=f"waiting.{head.generation}",
+                at=now,
+                content=Notice(sentence=sentences.NO_CAPACITY),
+            )
+        ]
     )
 
 
@@ -94,6 +102,6 @@ def _retry_dead_letters(services: Services) -> None:
 
 def _age(body: str, now: float) -> float:
     try:
-        return now - float(queued_message(body)["at"])
-    except (ValueError, LookupError, TypeError):
+        return now - QueuedEvent.loads(body).at
+    except (ValueError, LookupError, TypeError, NewerFormat):
         return float("inf")

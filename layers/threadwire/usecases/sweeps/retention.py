@@ -5,10 +5,10 @@ from functools import partial
 
 from threadwire.core.base import limits
 from threadwire.core.base.formats import NewerFormat
+from threadwire.core.base.pending import Pending
 from threadwire.core.base.records import SHARDS, Key, sortable
 from threadwire.core.base.resources import TableName
 from threadwire.core.thread.head import Head
-from threadwire.usecases.base.pending import Pending
 from threadwire.usecases.base.services import Services
 
 _EXPIRING: tuple[TableName, ...] = ("state", "rates")

@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from threadwire.core.base.ports import Json
+from threadwire.core.base.edge import QueuedEvent
 from threadwire.core.base.records import Key
 from threadwire.core.triggers import cards
 from threadwire.core.triggers.incoming import Alert, alarm_alert
@@ -10,33 +10,36 @@ from threadwire.usecases.base.services import Services
 from threadwire.usecases.triggers.planning import carry_out
 
 
-def take_alert(services: Services, queued: Json) -> None:
-    payload = queued["payload"]
+def take_alert(services: Services, queued: QueuedEvent) -> None:
+    payload = queued.payload
     if not (binding := services.config.binding(payload["binding"])):
         services.telemetry.log("alert_for_no_binding", binding=payload["binding"])
         return
     triggers, alert = cards.for_hooks(binding, payload["hooks"]), Alert(**payload["alert"])
     carry_out(
-        services, binding, queued["id"], lambda plan: cards.plan_alert(plan, binding, triggers, alert, queued["at"])
+        services,
+        binding,
+        queued.correlation_id,
+        lambda plan: cards.plan_alert(plan, binding, triggers, alert, queued.at),
     )
 
 
-def take_alarm(services: Services, queued: Json) -> None:
+def take_alarm(services: Services, queued: QueuedEvent) -> None:
     """Every Binding that watches the alarm gets it."""
-    event = queued["payload"]
+    event = queued.payload
     if not (alert := alarm_alert(event)):
         return
     for binding in services.config.bindings():
         if triggers := cards.for_alarm(binding, event["detail"]["alarmName"], event["account"], services.account):
-            fill = partial(cards.plan_alert, binding=binding, triggers=triggers, alert=alert, received_at=queued["at"])
-            carry_out(services, binding, queued["id"], fill)
+            fill = partial(cards.plan_alert, binding=binding, triggers=triggers, alert=alert, received_at=queued.at)
+            carry_out(services, binding, queued.correlation_id, fill)
 
 
-def take_posted(services: Services, queued: Json) -> None:
+def take_posted(services: Services, queued: QueuedEvent) -> None:
     """`Post.announce`, with the `channel` and `ts` of the message; `ts` is empty if it was abandoned."""
-    posted = queued["payload"]
+    posted = queued.payload
     if binding := services.config.binding(posted["binding"]):
-        carry_out(services, binding, queued["id"], lambda plan: cards.plan_posted(plan, binding, posted))
+        carry_out(services, binding, queued.correlation_id, lambda plan: cards.plan_posted(plan, binding, posted))
 
 
 def take_due(services: Services, key: Key) -> None:

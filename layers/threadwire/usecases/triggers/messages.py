@@ -1,14 +1,13 @@
 """Messages in a bound channel that are not a person talking to the agent."""
 
 from threadwire.core.chat import sentences
+from threadwire.core.chat.messages import Incoming
 from threadwire.core.config import Binding
 from threadwire.core.slack.reading import message_fields
-from threadwire.core.thread.routing import Incoming, is_direct
 from threadwire.core.triggers.episodes import Decision
 from threadwire.core.triggers.messages import plan_bot_message, plan_post
 from threadwire.core.triggers.plan import Plan
 from threadwire.core.triggers.rules import Match, first_match, for_person
-from threadwire.usecases.base.inbox import whisper
 from threadwire.usecases.base.permissions import refuses_author
 from threadwire.usecases.base.services import Services
 from threadwire.usecases.triggers.planning import carry_out
@@ -20,16 +19,16 @@ class _ForTheMentionTrigger(Exception):
 
 def take_bot_message(services: Services, incoming: Incoming, binding: Binding) -> None:
     """Another bot's post, reply or edit."""
-    if not is_direct(incoming.channel):
+    if not incoming.is_direct:
         carry_out(services, binding, incoming.correlation_id, lambda plan: plan_bot_message(plan, incoming, binding))
 
 
 def take_person_post(services: Services, incoming: Incoming, binding: Binding) -> bool:
     """A person's top-level post. False leaves it to be taken as a mention, or passed over."""
     triggers = binding.spec.chat.triggers
-    if is_direct(incoming.channel) or not (listening := for_person(triggers, incoming.mentions_us)):
+    if incoming.is_direct or not (listening := for_person(triggers, incoming.mentions_us)):
         return False
-    fields = message_fields(incoming.message)
+    fields = message_fields(incoming.raw)
     match = first_match(listening, fields)
     if not isinstance(match, Match) or services.is_paused(binding) or refuses_author(services, incoming, binding):
         return False
@@ -45,5 +44,5 @@ def take_person_post(services: Services, incoming: Incoming, binding: Binding) -
     except _ForTheMentionTrigger:
         return False
     if plan.decision is Decision.LIMITED:
-        whisper(services, incoming.thread, incoming.user, sentences.LIMITED, in_thread=False)
+        services.chat.whisper(incoming.thread, incoming.user, sentences.LIMITED, in_thread=False)
     return True

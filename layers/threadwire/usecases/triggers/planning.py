@@ -6,7 +6,7 @@ from threadwire.core.base.metrics import Metric
 from threadwire.core.base.records import Conflict
 from threadwire.core.base.waits import up_to
 from threadwire.core.config import Binding
-from threadwire.core.thread.head import Claim
+from threadwire.core.thread.claims import Claim
 from threadwire.core.triggers.episodes import Decision
 from threadwire.core.triggers.plan import Plan
 from threadwire.usecases.base.early_replies import pick_up_early_replies

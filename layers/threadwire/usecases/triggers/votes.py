@@ -10,10 +10,10 @@ from threadwire.core.base.ports import Store
 from threadwire.core.base.records import Save
 from threadwire.core.chat import sentences
 from threadwire.core.chat.buttons import Action, Press
+from threadwire.core.chat.ids import ts_order
 from threadwire.core.config import Binding
-from threadwire.core.thread.head import Head, ts_order
+from threadwire.core.thread.head import Head
 from threadwire.core.triggers.records import Vote
-from threadwire.usecases.base.inbox import whisper
 from threadwire.usecases.base.services import Services
 
 OTHER = "other"
@@ -47,7 +47,7 @@ def take_vote(services: Services, press: Press, head: Head, binding: Binding, at
     services.store.commit(Save(vote), Save(entry))
     if not earlier or earlier.useful != vote.useful:
         services.telemetry.count(Metric.VOTES, 1, {"Vote": press.action})
-    whisper(services, head.thread, press.user, sentences.VOTE_COUNTED)
+    services.chat.whisper(head.thread, press.user, sentences.VOTE_COUNTED)
 
 
 def tallies(store: Store) -> list[Tally]:

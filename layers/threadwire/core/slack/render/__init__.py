@@ -1,7 +1,6 @@
 """State in, Slack messages out. Whatever an agent wrote stays text: it notifies nobody and hides no link."""
 
 from threadwire.core.slack.render.blocks import Message, escape
-from threadwire.core.slack.render.cards import ReplyView
 from threadwire.core.slack.render.notices import declared_mentions, notice, ping
 from threadwire.core.slack.render.prompts import prompt_message, unusable
 from threadwire.core.slack.render.reply import Rendered, reply_messages
@@ -10,7 +9,6 @@ from threadwire.core.slack.render.stream import Streamed, stream_chunks
 __all__ = [
     "Message",
     "Rendered",
-    "ReplyView",
     "Streamed",
     "declared_mentions",
     "escape",

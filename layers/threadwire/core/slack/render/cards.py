@@ -1,29 +1,16 @@
 """A reply as the reader should see it, and the cards that show its progress."""
 
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 from threadwire.core.agents.output import Step
 from threadwire.core.base import limits
-from threadwire.core.base.model import Model
 from threadwire.core.base.redact import redact
 from threadwire.core.base.text import counted, cut, one_line
+from threadwire.core.chat.content import ReplyView
 
 WORKING = "Working…"
 ACTIVITY = "activity"  # the id of the card that is no step
 _STATUSES = {"running": "in_progress", "done": "complete", "failed": "error"}
-
-
-class ReplyView(Model):
-    ref: str  # goes into button values
-    text: str = ""  # the agent's Markdown, raw
-    steps: tuple[Step, ...] = ()
-    progress: str = ""  # the agent's progress line
-    mode: Literal["steps-and-activity", "steps", "activity"] = "steps-and-activity"
-    running: bool = True
-    working: bool = False  # the agent has been silent for a while
-    ending: str = ""  # our closing sentence, in trusted mrkdwn
-    run_again: bool = False
-    votes: bool = False
 
 
 class Card(NamedTuple):

@@ -8,7 +8,8 @@ from threadwire.core.agents.messages import Pause, Question
 from threadwire.core.base import limits
 from threadwire.core.base.text import cut, one_line, size, units
 from threadwire.core.chat.answers import has_menu
-from threadwire.core.chat.buttons import Action, button, input_id
+from threadwire.core.chat.buttons import Action
+from threadwire.core.slack.buttons import button, input_id
 from threadwire.core.slack.render.blocks import (
     MESSAGE_UNITS,
     Block,

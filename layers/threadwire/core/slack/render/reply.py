@@ -4,7 +4,9 @@ from typing import NamedTuple
 
 from threadwire.core.base import limits
 from threadwire.core.base.text import counted
-from threadwire.core.chat.buttons import Action, button, vote_buttons
+from threadwire.core.chat.buttons import Action
+from threadwire.core.chat.content import ReplyView
+from threadwire.core.slack.buttons import button, vote_buttons
 from threadwire.core.slack.render.blocks import (
     MESSAGE_UNITS,
     Block,
@@ -21,7 +23,7 @@ from threadwire.core.slack.render.blocks import (
     run,
     text_units,
 )
-from threadwire.core.slack.render.cards import Card, ReplyView, activity_card, step_cards
+from threadwire.core.slack.render.cards import Card, activity_card, step_cards
 from threadwire.core.slack.render.markdown import readable
 from threadwire.core.slack.render.notices import sentence_block, sentence_text
 from threadwire.core.slack.render.pages import Page, pages

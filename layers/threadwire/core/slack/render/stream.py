@@ -5,9 +5,11 @@ import hashlib
 from threadwire.core.base import limits
 from threadwire.core.base.model import Model
 from threadwire.core.base.text import size
-from threadwire.core.chat.buttons import Action, button
+from threadwire.core.chat.buttons import Action
+from threadwire.core.chat.content import ReplyView
+from threadwire.core.slack.buttons import button
 from threadwire.core.slack.render.blocks import Block, actions, escape_within
-from threadwire.core.slack.render.cards import ACTIVITY, WORKING, Card, ReplyView, activity_card, step_cards
+from threadwire.core.slack.render.cards import ACTIVITY, WORKING, Card, activity_card, step_cards
 from threadwire.core.slack.render.inline import linkable
 from threadwire.core.slack.render.markdown import inert
 

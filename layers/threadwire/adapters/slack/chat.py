@@ -1,0 +1,160 @@
+"""The `Chat` port on Slack's Web API."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from functools import partial
+
+from threadwire.core.agents.messages import Pause
+from threadwire.core.base import limits
+from threadwire.core.base.cache import Cache
+from threadwire.core.base.edge import QueuedEvent, Source
+from threadwire.core.base.pending import Pending
+from threadwire.core.base.ports import Json, Queues, Runtime, Slack
+from threadwire.core.base.text import well_formed
+from threadwire.core.chat.buttons import Press
+from threadwire.core.chat.ids import ThreadId
+from threadwire.core.chat.messages import ChatMessage, Incoming
+from threadwire.core.chat.people import Person, cleaned
+from threadwire.core.chat.port import Channel
+from threadwire.core.slack import events, markup
+from threadwire.core.slack.buttons import parse_press
+from threadwire.core.slack.errors import SlackError
+from threadwire.core.slack.paging import PAGE, next_cursor, paged
+from threadwire.core.slack.people import Installation, person_of
+from threadwire.core.slack.reading import Named, named_ids, readable
+from threadwire.core.slack.render import declared_mentions, unusable
+from threadwire.core.slack.requests import worth_queueing
+
+_NAMES_AT_ONCE = 20
+
+
+class SlackChat:
+    def __init__(self, slack: Slack, queues: Queues, runtime: Runtime) -> None:
+        self._slack = slack
+        self._queues = queues
+        self._runtime = runtime
+        self._cache = Cache(runtime)
+        self._large_channels: set[str] = set()
+
+    def cannot_show(self, pause: Pause) -> str:
+        return unusable(pause)
+
+    def names_addressed(self, markdown: str, names: Iterable[str]) -> list[str]:
+        names = list(names)
+        return declared_mentions(markdown, names, len(names))
+
+    def read_event(self, event: QueuedEvent) -> Incoming | Press | None:
+        if event.source is Source.PRESS:
+            return parse_press(event.payload)
+        return events.read_incoming(event, self.us(event.payload["installation"]))
+
+    def is_direct(self, channel: str) -> bool:
+        return events.is_direct(channel)
+
+    def channel(self, channel: str) -> Channel:
+        info = self._slack.call("conversations.info", channel=channel)["channel"]
+        return Channel(info["name"], markup.plain((info.get("topic") or {}).get("value") or ""))
+
+    def us(self, installation: Json | None = None) -> Installation:
+        """An event says who we are, which spares asking."""
+        if installation and installation.get("is_bot"):
+            told = installation
+            return Installation.of(self._cache.get("us", 0, lambda: told))
+        return Installation.of(self._cache.get("us", limits.DAY, lambda: self._slack.call("auth.test")))
+
+    def person(self, user: str, *, max_age: float = limits.PROFILE_CACHE) -> Person:
+        profile = self._cache.get(f"user/{user}", max_age, lambda: self._slack.call("users.info", user=user)["user"])
+        return person_of(profile, self.us())
+
+    def is_in_any(self, user: str, groups: Sequence[str]) -> bool:
+        return any(user in self._group(group) for group in groups)
+
+    def is_member(self, user: str, channel: str) -> bool:
+        """Never cached. In a large channel it is quicker to ask which channels the person is in."""
+        if channel not in self._large_channels:
+            page = self._slack.call("conversations.members", channel=channel, limit=PAGE)
+            if user in page["members"] or not next_cursor(page):
+                return user in page["members"]
+            self._large_channels.add(channel)
+        try:
+            types = "public_channel,private_channel"
+            theirs = paged(self._slack.call, "users.conversations", "channels", user=user, types=types)
+            if any(found["id"] == channel for found in theirs):
+                return True
+        except SlackError as error:
+            if error.passing and error.code != "ratelimited":
+                raise
+        # That list can leave out a channel that is shared with another workspace.
+        return user in paged(self._slack.call, "conversations.members", "members", channel=channel)
+
+    def messages(self, thread: ThreadId, *, oldest: str = "", latest: str = "") -> Iterator[ChatMessage]:
+        # Only an event says whether its channel is shared, so a person whose workspace is not named is looked up.
+        us = Pending(self._runtime, self.us)
+        for raw in self._raw_messages(thread, oldest=oldest, latest=latest):
+            yield events.read_message(thread.channel, raw, us.result(), is_shared="bot_id" not in raw and "user" in raw)
+
+    def texts(self, messages: Sequence[ChatMessage], *, as_request: bool = False) -> list[str]:
+        names, us = self._names(named_ids(*(message.raw for message in messages))), self.us().user
+        return [well_formed(readable(message.raw, names, without=us if as_request else "")) for message in messages]
+
+    def queue_again(self, message: ChatMessage) -> None:
+        event = {name: value for name, value in message.raw.items() if name != "edited"} | {"channel": message.channel}
+        if queued := worth_queueing({"type": "event_callback", "event": event, "is_ext_shared_channel": True}):
+            body = QueuedEvent(queued.source, queued.payload, self._runtime.new_id(), self._runtime.now()).dumps()
+            self._queues.send("intake", body, queued.group)
+
+    def whisper(self, thread: ThreadId, user: str, sentence: str, *, in_thread: bool = True) -> None:
+        with suppress(SlackError):
+            where = {"channel": thread.channel, "thread_ts": thread.root if in_thread else None}
+            self._slack.call("chat.postEphemeral", user=user, text=sentence, parse="none", **where)
+
+    def _raw_messages(self, thread: ThreadId, *, oldest: str = "", latest: str = "") -> Iterator[Json]:
+        """A thread's root and then its replies in the range, ends included. For a channel itself, newest first."""
+        channel, root = thread.channel, thread.root
+        method = "conversations.replies" if root else "conversations.history"
+        span = {"oldest": oldest or None, "latest": latest or None, "inclusive": True}
+        seen = set()
+        for message in paged(
+            self._slack.call, method, "messages", channel=channel, ts=root, include_all_metadata=True, **span
+        ):
+            if message["ts"] not in seen:  # the root can open every page
+                seen.add(message["ts"])
+                yield message
+
+    def _names(self, named: Named) -> dict[str, str]:
+        """Each name is a call to Slack, so they are asked for at once, and only the first few."""
+        users = [user for user in named.users if user != self.us().user]
+        lookups = [
+            *((user, partial(self._user_name, user)) for user in users),
+            *((channel, partial(self._channel_name, channel)) for channel in named.channels),
+            *((group, partial(self._group_name, group)) for group in named.groups),
+        ]
+        pending = {id: Pending(self._runtime, lookup) for id, lookup in lookups[:_NAMES_AT_ONCE]}
+        names = {}
+        for id, name in pending.items():
+            with suppress(SlackError):
+                names[id] = name.result()
+        return {id: name for id, name in names.items() if name}
+
+    def _user_name(self, user: str) -> str:
+        return self.person(user).actor.name
+
+    def _channel_name(self, channel: str) -> str:
+        def read() -> str:
+            info = self._slack.call("conversations.info", channel=channel)["channel"]
+            # The app may be in a private channel that the thread's readers are not, and its name is no news for them.
+            return "" if info.get("is_private") else cleaned(info.get("name") or "")
+
+        return self._cache.get(f"channel/{channel}", limits.PROFILE_CACHE, read)
+
+    def _group_name(self, group: str) -> str:
+        def read() -> dict[str, str]:
+            return {each["id"]: cleaned(each["handle"]) for each in self._slack.call("usergroups.list")["usergroups"]}
+
+        return self._cache.get("groups", limits.PROFILE_CACHE, read).get(group, "")
+
+    def _group(self, group: str) -> set[str]:
+        def read() -> set[str]:
+            return set(self._slack.call("usergroups.users.list", usergroup=group)["users"])
+
+        return self._cache.get(f"group/{group}", limits.GROUP_CACHE, read)

@@ -1,0 +1,61 @@
+"""What Threadwire shows in a thread. Each platform has a renderer that turns these into its own messages.
+
+A *sentence* is Threadwire's own text, from `sentences.py`. All other text here is somebody else's, and stays text.
+"""
+
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from threadwire.core.agents.messages import Pause
+from threadwire.core.agents.output import Step
+from threadwire.core.base.model import Model
+from threadwire.core.chat.buttons import Button
+
+
+class Notice(Model):
+    """A sentence. It notifies `users` and `groups`, and nobody whom the sentence itself names."""
+
+    kind: Literal["notice"] = "notice"
+    sentence: str
+    users: tuple[str, ...] = ()
+    groups: tuple[str, ...] = ()
+    buttons: tuple[Button, ...] = ()
+
+
+class PausePrompt(Model):
+    """An agent's question, or its request for approval."""
+
+    kind: Literal["prompt"] = "prompt"
+    pause: Pause
+    ref: str  # of its buttons
+    ending: str = ""  # a sentence; with one, the prompt is closed and has no controls
+    answers: tuple[tuple[str, ...], ...] = ()  # what was given for each question
+
+
+class AlertCard(Model):
+    kind: Literal["alert"] = "alert"
+    title: str
+    is_firing: bool
+    body: str = ""
+    link: str = ""
+    sentence: str = ""
+    buttons: tuple[Button, ...] = ()
+
+
+Content = Annotated[Notice | PausePrompt | AlertCard, Field(discriminator="kind")]
+
+
+class ReplyView(Model):
+    """An agent's reply as the reader should see it now."""
+
+    ref: str  # goes into button values
+    text: str = ""  # the agent's Markdown, raw
+    steps: tuple[Step, ...] = ()
+    progress: str = ""  # the agent's progress line
+    mode: Literal["steps-and-activity", "steps", "activity"] = "steps-and-activity"
+    running: bool = True
+    working: bool = False  # the agent has been silent for a while
+    ending: str = ""  # a sentence
+    run_again: bool = False
+    votes: bool = False

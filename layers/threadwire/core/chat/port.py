@@ -1,0 +1,58 @@
+"""What the use cases need from a chat platform. Every method that calls it raises `ChatError`."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple, Protocol
+
+from threadwire.core.agents.messages import Pause
+from threadwire.core.base import limits
+from threadwire.core.base.edge import QueuedEvent
+from threadwire.core.chat.buttons import Press
+from threadwire.core.chat.ids import ThreadId
+from threadwire.core.chat.messages import ChatMessage, Incoming
+from threadwire.core.chat.people import Person
+
+
+class Channel(NamedTuple):
+    name: str
+    topic: str
+
+
+class Layout(Protocol):
+    """What a turn must know of how the platform shows things. Neither method does any I/O."""
+
+    def cannot_show(self, pause: Pause) -> str:
+        """Why the pause cannot be shown whole, in our own words; empty if it can."""
+
+    def names_addressed(self, markdown: str, names: Iterable[str]) -> list[str]:
+        """Those of `names` that a reader sees addressed as `@name`, each once."""
+
+
+class Chat(Layout, Protocol):
+    def read_event(self, event: QueuedEvent) -> Incoming | Press | None:
+        """What an event of the platform reports; None if it is nothing to us."""
+
+    def is_direct(self, channel: str) -> bool:
+        """Whether it is one person's direct messages with us. This does no I/O."""
+
+    def channel(self, channel: str) -> Channel: ...
+
+    def person(self, user: str, *, max_age: float = limits.PROFILE_CACHE) -> Person: ...
+
+    def is_in_any(self, user: str, groups: Sequence[str]) -> bool: ...
+
+    def is_member(self, user: str, channel: str) -> bool: ...
+
+    def messages(self, thread: ThreadId, *, oldest: str = "", latest: str = "") -> Iterator[ChatMessage]:
+        """The thread's first message, then its replies in the range with both ends included, oldest first."""
+
+    def texts(self, messages: Sequence[ChatMessage], *, as_request: bool = False) -> list[str]:
+        """All that each message shows, with people and channels by name. A name that cannot be had stays an id.
+
+        As a request, a message loses its mention of us.
+        """
+
+    def queue_again(self, message: ChatMessage) -> None:
+        """Put a message that was read from its thread on the intake queue, as if it had just been delivered."""
+
+    def whisper(self, thread: ThreadId, user: str, sentence: str, *, in_thread: bool = True) -> None:
+        """Tell one person. The platform keeps no record of it, so it is tried once, and never raises."""

@@ -1,0 +1,38 @@
+"""Slack's descriptions of people, and of our own app."""
+
+from typing import NamedTuple
+
+from threadwire.core.agents.messages import Actor
+from threadwire.core.base.ports import Json
+from threadwire.core.chat.people import Person, cleaned
+
+SLACK_ITSELF = ("USLACKBOT", "USLACK")  # the users that Slack's reminders and notices come from
+
+
+class Installation(NamedTuple):
+    """Our app in the workspace."""
+
+    user: str
+    homes: frozenset[str]  # the workspace's id and, on Enterprise Grid, its organisation's
+
+    @classmethod
+    def of(cls, described: Json) -> "Installation":
+        """From an event's `authorizations` entry, or from `auth.test`."""
+        return cls(described["user_id"], _present(described.get("team_id"), described.get("enterprise_id")))
+
+
+def person_of(user: Json, us: Installation) -> Person:
+    """From `users.info`."""
+    profile = user.get("profile") or {}
+    name = profile.get("real_name") or user.get("real_name") or profile.get("display_name") or user.get("name")
+    homes = _present(user.get("team_id"), (user.get("enterprise_user") or {}).get("enterprise_id"))
+    return Person(
+        actor=Actor(id=user["id"], name=cleaned(name or ""), email=cleaned(profile.get("email") or "")),
+        is_human=not (user.get("is_bot") or user.get("deleted") or user["id"] in SLACK_ITSELF),
+        is_guest=bool(user.get("is_restricted") or user.get("is_ultra_restricted")),
+        is_external=bool(user.get("is_stranger")) or not homes & us.homes,
+    )
+
+
+def _present(*ids: str | None) -> frozenset[str]:
+    return frozenset(filter(None, ids))

@@ -1,0 +1,84 @@
+"""What waits in a thread for its runner."""
+
+from typing import ClassVar, Literal
+
+from pydantic import Field
+
+from threadwire.core.base import limits
+from threadwire.core.base.ids import derived_id
+from threadwire.core.base.records import Key, Record, thread_partition
+from threadwire.core.chat.buttons import Action
+from threadwire.core.chat.ids import ThreadId
+from threadwire.core.thread.head import live_key
+
+
+class Row(Record):
+    """Unfinished work of a thread."""
+
+    thread: ThreadId
+    at: float
+    correlation_id: str = ""
+
+
+class Ask(Row):
+    """A message that is owed a turn. The row stays until that turn ends."""
+
+    kind: ClassVar[str] = "ask"
+
+    ts: str
+    source: Literal["person", "bot", "alert"] = "person"
+    author: str = ""
+    team: str = ""  # the author's
+    text: str
+    opens: bool = False
+    mentions_us: bool = False
+    variables: dict[str, str] = Field(default_factory=dict)
+    rerun: int = 0
+    fresh: bool = False  # run it in a new context that knows nothing of the thread
+
+    @staticmethod
+    def key_of(thread: str, ts: str) -> Key:
+        return live_key(thread, f"ask/{ts}")
+
+    def key(self) -> Key:
+        return self.key_of(self.thread, self.ts)
+
+    @property
+    def message_id(self) -> str:
+        return derived_id(self.thread, self.ts, self.rerun)
+
+
+class Signal(Row):
+    """A press, or the word `stop`, from someone who was found to be allowed."""
+
+    kind: ClassVar[str] = "signal"
+
+    id: str
+    action: Action
+    user: str
+    ref: str = ""  # of the button
+    ts: str = ""  # of the word
+    inputs: str = ""  # the press as JSON, when it submits choices
+
+    def key(self) -> Key:
+        return live_key(self.thread, f"signal/{self.id}")
+
+
+class Rerun(Record):
+    """What a Run again or Start fresh button would send. The first press deletes it."""
+
+    kind: ClassVar[str] = "rerun"
+
+    ref: str
+    ask: Ask
+    at: float
+
+    @staticmethod
+    def key_of(thread: str, ref: str) -> Key:
+        return Key("state", thread_partition(thread), f"rerun/{ref}")
+
+    def key(self) -> Key:
+        return self.key_of(self.ask.thread, self.ref)
+
+    def expires_at(self) -> float:
+        return self.at + limits.POST_KEPT

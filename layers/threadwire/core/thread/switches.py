@@ -1,0 +1,21 @@
+"""The Bindings that an operator has switched off."""
+
+from typing import ClassVar
+
+from pydantic import Field
+
+from threadwire.core.base.ports import Store
+from threadwire.core.base.records import Key, Record
+
+
+class Switches(Record):
+    kind: ClassVar[str] = "switches"
+
+    paused: list[str] = Field(default_factory=list)
+
+    def key(self) -> Key:
+        return Key("state", "switches", "switches")
+
+    @classmethod
+    def read(cls, store: Store) -> "Switches":
+        return store.get(cls, cls().key()) or cls()

@@ -1,0 +1,21 @@
+"""The message on the `turns` and `outbox` queues. It only names a thread, so a late or repeated one is harmless."""
+
+import json
+from typing import NamedTuple
+
+from threadwire.core.base.formats import FORMAT, check_format
+from threadwire.core.chat.ids import ThreadId
+
+
+class WakeUp(NamedTuple):
+    thread: ThreadId
+    repair: bool = False  # a runner that had lost the thread may have written to the chat, so check every post
+
+    def dumps(self) -> str:
+        return json.dumps({"v": FORMAT, "thread": self.thread, "repair": self.repair})
+
+    @classmethod
+    def loads(cls, body: str) -> "WakeUp":
+        message = json.loads(body)
+        check_format(message["v"], "a message")
+        return cls(ThreadId(message["thread"]), message["repair"])
