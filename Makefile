@@ -4,7 +4,7 @@ BIN := .venv/bin
 WORKERS ?= auto
 PYTEST := $(BIN)/pytest --numprocesses $(WORKERS) --maxprocesses 4 --dist loadfile --quiet
 
-.PHONY: setup demo quick test interop lint bench soak requirements programs
+.PHONY: setup demo quick test interop lint bench soak screenshot requirements programs
 
 setup: .venv/installed
 
@@ -34,6 +34,9 @@ bench: programs .venv/installed node_modules/.package-lock.json
 
 soak: .venv/installed
 	$(BIN)/python -m tests.simulation.soak $(RUNS)
+
+screenshot: programs .venv/installed
+	$(BIN)/python -m tests.support.screenshot
 
 # After a change to the dependencies in pyproject.toml.
 requirements:
