@@ -17,12 +17,13 @@ from tests.support.http_stub import Cut, Response, as_json, rpc_error, stub
 
 RUNTIME_ARN = "arn:aws:bedrock-agentcore:us-east-1:123456789012:runtime/sre-AbCdEf1234"
 SESSION_HEADER = "X-Amzn-Bedrock-AgentCore-Runtime-Session-Id"
+_ALWAYS_PASSED = ("Host", "Accept", "Content-Type", "Content-Length", "traceparent", SESSION_HEADER)
 _SIGNATURE = r"AWS4-HMAC-SHA256 Credential=([^/]+)/(\S+), SignedHeaders=(\S+), Signature=([0-9a-f]{64})"
 
 
-def forward(request, agent, path=None):
+def forward(request, agent, path=None, headers=None):
     connection = HTTPConnection(urlsplit(agent.url).netloc)
-    connection.request(request.method, path or request.path, request.body, dict(request.headers))
+    connection.request(request.method, path or request.path, request.body, headers or dict(request.headers))
     response = connection.getresponse()
 
     def body():
@@ -171,8 +172,10 @@ def iam_gateway(agent, service):
 
 
 class _AgentCore(_Iam):
-    def __init__(self, agent, keys):
+    def __init__(self, agent, keys, allowlist):
         super().__init__(agent, "bedrock-agentcore", keys)
+        self.allowlist = allowlist
+        self.live_sessions = set()
         self.sessions = []  # of each call that was let through
 
     @property
@@ -184,15 +187,32 @@ class _AgentCore(_Iam):
         return {"AWS_ENDPOINT_URL_BEDROCK_AGENTCORE": self.url}
 
     def _admit(self, request, path, query):
-        inner = path.removeprefix(f"/runtimes/{quote(RUNTIME_ARN, safe='')}/invocations")
-        if inner not in ("", "/.well-known/agent-card.json") or query != "qualifier=prod":
+        route = path.removeprefix(f"/runtimes/{quote(RUNTIME_ARN, safe='')}/")
+        if (
+            route not in ("invocations", "invocations/.well-known/agent-card.json", "stopruntimesession")
+            or query != "qualifier=prod"
+        ):
             return self.refuse("path", rpc_error(-32051, "Resource not found", 404))
         if not re.fullmatch(r"[a-zA-Z0-9][\w-]{32,255}", request.headers.get(SESSION_HEADER, "")):
             return self.refuse("session", rpc_error(-32052, "Validation error", 400))
-        self.sessions.append(request.headers[SESSION_HEADER])
-        return forward(request, self.agent, inner or "/")
+        session = request.headers[SESSION_HEADER]
+        if route == "stopruntimesession":
+            self.live_sessions.discard(session)
+            return as_json({})
+        self.sessions.append(session)
+        self.live_sessions.add(session)
+        passed = {name.lower() for name in (*_ALWAYS_PASSED, *self.allowlist)}
+        headers = {name: value for name, value in request.headers.items() if name.lower() in passed}
+        response = forward(request, self.agent, route.removeprefix("invocations") or "/", headers)
+        if response.status >= 300:
+            list(response.body)
+            return rpc_error(-32055, "Runtime client error", 424)
+        return response
 
 
-def agentcore(agent, keys=None):
-    """`keys` are secret keys by access key id. The caller needs `environment` among its variables."""
-    return _AgentCore(agent, keys).serving()
+def agentcore(agent, keys=None, allowlist=("A2A-Version", "A2A-Extensions")):
+    """`keys` are secret keys by access key id. The caller needs `environment` among its variables.
+
+    `allowlist` is the runtime's `requestHeaderAllowlist`, here as the manual says to set it. A new runtime's is empty.
+    """
+    return _AgentCore(agent, keys, allowlist).serving()

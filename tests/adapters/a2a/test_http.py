@@ -10,12 +10,12 @@ import pytest
 from tests.support.a2a_client import CachedSecrets, connect, hear, request
 from tests.support.agents import ANSWER, bearer_gateway, sdk1_agent, shared
 from tests.support.http_stub import Cut, Response, stub
-from threadwire.adapters.http.client import Call, Exchange, trust
+from threadwire.adapters.http.client import Exchange, HttpRequest, trust
 from threadwire.core.agents.messages import AgentError, Fault
 
 
 def fetch(server, seconds=30, **options):
-    with Exchange(Call("POST", server.url, {}, **options), seconds, trust("")) as exchange:
+    with Exchange(HttpRequest("POST", server.url, {}, **options), seconds, trust("")) as exchange:
         return exchange.read(10_000)
 
 

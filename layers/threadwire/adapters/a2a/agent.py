@@ -1,11 +1,11 @@
 """One Binding's A2A agent, in one thread."""
 
 import contextlib
-import uuid
 from collections.abc import Callable, Iterator
 
 from threadwire.adapters.a2a import following, lookup, sending
 from threadwire.adapters.a2a.endpoint import Endpoint
+from threadwire.adapters.a2a.probe import probe
 from threadwire.adapters.a2a.rpc import Rpc
 from threadwire.adapters.http.client import Hangup
 from threadwire.core.agents.a2a import pauses, wire
@@ -68,17 +68,22 @@ class A2AAgent:
     def find(self, context_id: str, message_id: str) -> Task | None:
         return lookup.find(self._rpc(), context_id, message_id)
 
-    def probe(self) -> None:
-        """Read the card anew, then ask for a task that cannot exist: a card is often public, and proves no access."""
-        rpc = Rpc(self._endpoint, Hangup(), limits.PROBE_TIME)
-        has_card = rpc.card(fresh=True).streaming is not None
+    def remembers(self, task: Task) -> bool:
+        """False only when the agent says that it does not know the task."""
         try:
-            rpc.get_task(str(uuid.uuid4()))
-        except RpcError:
-            return
+            Rpc(self._endpoint, Hangup(), limits.PROBE_TIME).get_task(task.id)
         except AgentError as error:
-            if not has_card or error.fault == Fault.UNAUTHORIZED:
-                raise
+            return error.fault != Fault.TASK_GONE
+        return True
+
+    @property
+    def runs_unwatched(self) -> bool:
+        """Whether a task runs on, and stays readable, once its stream is hung up. False until the card is read."""
+        card = self._rpc().known_card
+        return card is not None and (self.picks_context or card.runs_unwatched)
+
+    def probe(self) -> None:
+        probe(self._endpoint.for_probe())
 
     def _rpc(self) -> Rpc:
         return Rpc(self._endpoint, Hangup())

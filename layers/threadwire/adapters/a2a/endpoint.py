@@ -1,15 +1,24 @@
 """Where a Binding's agent is, and the headers that say who calls it."""
 
 import hashlib
+import json
 import os
+import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
 from urllib.parse import quote
 
 import httpx
 
-from threadwire.adapters.http.client import Call, Exchange, Hangup, trust
-from threadwire.adapters.http.credentials import configured_headers, header_value, oauth2_token, read_secret, signed
+from threadwire.adapters.http.client import Exchange, Hangup, HttpRequest, trust
+from threadwire.adapters.http.credentials import (
+    configured_headers,
+    header_value,
+    oauth2_token,
+    read_secret,
+    require_private_if_cleartext,
+    signed,
+)
 from threadwire.core.agents.messages import AgentError, Fault
 from threadwire.core.agents.port import Conversation
 from threadwire.core.base.ports import Secrets
@@ -35,24 +44,52 @@ class Endpoint:
         # A gateway may route by header, so two Bindings at one URL need not reach one agent.
         self.key = (self.url, backend.id, binding.id)
 
+    def for_probe(self) -> "Endpoint":
+        """The same agent, in an AgentCore session that no thread uses."""
+        return Endpoint(self._backend, self._binding, self._conversation._replace(thread="probe"), self._secrets)
+
+    def stop_session(self, seconds: float) -> None:
+        """AgentCore's `StopRuntimeSession`. It bills a session's memory for as long as requests keep it alive."""
+        url = self.url.replace("/invocations", "/stopruntimesession")
+        body = json.dumps({"clientToken": str(uuid.uuid4())}).encode()
+        request = HttpRequest("POST", url, {"Content-Type": "application/json"}, body, repeatable=True)
+        with self.exchange(request, seconds, Hangup()):
+            pass
+
+    @property
+    def lost_headers_advice(self) -> str:
+        """What to do when the agent does not see `A2A-Version`."""
+        if not self.on_agentcore:
+            return "the A2A-Version header may not be reaching it"
+        user = ["X-User-Id"] if self._binding.spec.identity.user_id else []
+        names = ["A2A-Version", "A2A-Extensions", *user, *(header.name for header in self._backend.spec.headers)]
+        return f"AgentCore drops headers that are not on the runtime's requestHeaderAllowlist; add {', '.join(names)}"
+
     @contextmanager
-    def exchange(self, call: Call, seconds: float, hangup: Hangup) -> Iterator[Exchange]:
-        """The response to a call. A refusal is tried once more with credentials read anew: they may have rotated."""
+    def exchange(self, request: HttpRequest, seconds: float, hangup: Hangup) -> Iterator[Exchange]:
+        """The response to a request. After a 401 or 403 it is sent once more, in case the credentials have rotated."""
+        if self._sends_credentials:
+            require_private_if_cleartext(request.url)
         for fresh in (False, True):
             ca_ref = self._backend.spec.tls.ca_secret_ref
             ca_pem = self._secret(ca_ref, self._backend, fresh) if ca_ref else ""
             try:
-                call_as_us = self._identified(call, ca_pem, hangup, fresh)
+                identified = self._identified(request, ca_pem, hangup, fresh)
             except AgentError as error:  # the token endpoint can refuse a stale secret too
                 if fresh or error.fault != Fault.UNAUTHORIZED:
                     raise
                 continue
-            with Exchange(call_as_us, seconds, trust(ca_pem), hangup) as exchange:
+            with Exchange(identified, seconds, trust(ca_pem), hangup) as exchange:
                 if fresh or exchange.status not in (401, 403):
                     yield exchange
                     return
 
-    def _identified(self, call: Call, ca_pem: str, hangup: Hangup, fresh: bool) -> Call:
+    @property
+    def _sends_credentials(self) -> bool:
+        in_headers = any(header.value_secret_ref for header in self._backend.spec.headers)
+        return in_headers or self._backend.authenticates or bool(self._binding.spec.identity.token_secret_ref)
+
+    def _identified(self, request: HttpRequest, ca_pem: str, hangup: Hangup, fresh: bool) -> HttpRequest:
         spec, identity = self._backend.spec, self._binding.spec.identity
         headers = {"traceparent": f"00-{self._conversation.correlation_id}-{os.urandom(8).hex()}-01"}
         headers |= configured_headers(spec.headers, lambda ref: self._secret(ref, self._backend, fresh))
@@ -68,9 +105,9 @@ class Endpoint:
             # A session is a machine of its own, and only that machine knows the thread's tasks.
             thread = f"{self._binding.id}/{self._conversation.thread}"
             headers[_SESSION_HEADER] = hashlib.sha256(thread.encode()).hexdigest()
-        once_each = {name.lower(): value for name, value in (headers | call.headers).items()}
-        call = Call(call.method, call.url, once_each, call.body, call.repeatable)
-        return signed(call, spec.auth.sigv4) if spec.auth.sigv4 else call
+        once_each = {name.lower(): value for name, value in (headers | request.headers).items()}
+        request = HttpRequest(request.method, request.url, once_each, request.body, request.repeatable)
+        return signed(request, spec.auth.sigv4) if spec.auth.sigv4 else request
 
     def _secret(self, ref: SecretRef, owner: Resource, fresh: bool) -> str:
         return read_secret(self._secrets, ref.path(owner.metadata.namespace), fresh=fresh)

@@ -27,7 +27,7 @@ def follow(rpc: Rpc, task: Task) -> Iterator[AgentEvent]:
     broken: AgentError | None = None
     if card.version == "1.0" and card.streaming is not False:
         try:
-            yield from _subscribe(rpc, task, Reader(strands=card.strands, midway=True))
+            yield from _subscribe(rpc, task, Reader(strands=card.framework == "strands", midway=True))
         except AgentError as error:
             # A refused subscription would be refused again, so polling takes over. A broken one is worth another try.
             if error.fault == Fault.LOST and not isinstance(error, RpcError):
@@ -50,7 +50,7 @@ def poll(
     rpc: Rpc, task: Task, answered: Pause | None = None, *, unless_over: AgentError | None = None
 ) -> Iterator[AgentEvent]:
     """What changes in the stored task, up to its end. With `unless_over`, one look and then that error."""
-    reader = Reader(strands=rpc.card().strands)
+    reader = Reader(strands=rpc.card().framework == "strands")
     last: _Look | None = None
     changed_at = time.monotonic()
     while True:

@@ -5,11 +5,11 @@ from contextlib import closing
 from dataclasses import replace
 
 from threadwire.adapters.a2a.endpoint import Endpoint
-from threadwire.adapters.http.client import Call, Exchange, Hangup
+from threadwire.adapters.http.client import Exchange, Hangup, HttpRequest
 from threadwire.core.agents.a2a import refusals, sse, wire
 from threadwire.core.agents.a2a.card import Card, read_card
 from threadwire.core.agents.a2a.values import as_object, parse
-from threadwire.core.agents.a2a.wire import Method, RpcError, Version
+from threadwire.core.agents.a2a.wire import Method, Refusal, RpcError, Version
 from threadwire.core.agents.messages import AgentError, Fault
 from threadwire.core.base import limits
 from threadwire.core.base.ports import Json
@@ -33,6 +33,11 @@ class Rpc:
             card = _cards[self._endpoint.key] = self._fetch_card()
         return card
 
+    @property
+    def known_card(self) -> Card | None:
+        """The card, if it has been read already."""
+        return _cards.get(self._endpoint.key)
+
     def remember(self, card: Card) -> None:
         _cards[self._endpoint.key] = card
 
@@ -52,15 +57,21 @@ class Rpc:
         card = self.card()
         other: Version = "0.3" if card.version == "1.0" else "1.0"
         versions = [version for version in (card.version, other) if wire.has(version, method)]
+        codes: set[int] = set()
         for version in versions:
             with closing(self._replies(version, method, params, card.tenant)) as replies:
                 try:
                     first = [next(replies)]
                 except AgentError as error:
-                    if isinstance(error, RpcError) and error.code in wire.WRONG_VERSION and version != versions[-1]:
+                    code = error.code if isinstance(error, RpcError) else 0
+                    codes.add(code)
+                    if code in wire.WRONG_VERSION and version != versions[-1]:
                         continue
                     if method.startswith("Send"):
                         _cards.pop(self._endpoint.key, None)  # the agent may have changed since its card was read
+                    if code in wire.WRONG_VERSION and wire.VERSION_NOT_SUPPORTED in codes:
+                        advice = self._endpoint.lost_headers_advice
+                        raise RpcError({"code": wire.VERSION_NOT_SUPPORTED}, advice=advice) from None
                     if isinstance(error, RpcError) and self._endpoint.on_agentcore:
                         raise refusals.from_agentcore(error) from None
                     raise
@@ -74,10 +85,12 @@ class Rpc:
         streams, sends = method in ("SendStreamingMessage", "SubscribeToTask"), method.startswith("Send")
         accept = "text/event-stream, application/json" if streams else "application/json"
         headers = {"Content-Type": "application/json", "Accept": accept, **wire.headers(version)}
-        call = Call("POST", self._endpoint.url, headers, wire.request(version, method, params, tenant), not sends)
+        request = HttpRequest(
+            "POST", self._endpoint.url, headers, wire.request(version, method, params, tenant), not sends
+        )
         # A server may ignore "do not wait", and reply only once it has its answer.
         seconds = limits.STREAM_SILENCE if method == "SendMessage" else self.seconds
-        with self._endpoint.exchange(call, seconds, self.hangup) as exchange:
+        with self._endpoint.exchange(request, seconds, self.hangup) as exchange:
             if not 200 <= exchange.status < 300:
                 raise _refusal(exchange)
             if exchange.media_type != "text/event-stream":
@@ -92,20 +105,23 @@ class Rpc:
                 raise AgentError(Fault.LOST, "an empty stream")
 
     def _fetch_card(self) -> Card:
-        call = Call("GET", self._endpoint.card_url, {"Accept": "application/json"}, repeatable=True)
+        request = HttpRequest("GET", self._endpoint.card_url, {"Accept": "application/json"}, repeatable=True)
         try:
-            with self._endpoint.exchange(call, self.seconds, self.hangup) as exchange:
+            with self._endpoint.exchange(request, self.seconds, self.hangup) as exchange:
                 if exchange.status in _NO_CARD:
                     return Card()
                 if exchange.status != 200:
-                    raise AgentError(refusals.fault_of(exchange.status), f"HTTP {exchange.status} for its card")
+                    refusal = Refusal(refusals.fault_of(exchange.status), f"HTTP {exchange.status} for its card")
+                    raise _quoting(refusal, _error_body(exchange), exchange)
                 return read_card(as_object(parse(exchange.read(limits.CARD_BYTES))))
         except AgentError as error:
             if error.fault == Fault.GARBAGE:  # such as a web page that is served for every path
                 return Card()
             # Whatever became of this call, the agent has not been sent a message.
             harmless = {Fault.TOO_LARGE: Fault.CARD_TOO_LARGE, Fault.LOST: Fault.UNREACHABLE}
-            raise AgentError(harmless.get(error.fault, error.fault), error.detail) from None
+            if error.fault in harmless:
+                raise AgentError(harmless[error.fault], error.detail) from None
+            raise
 
 
 def _events(exchange: Exchange) -> Iterator[bytes]:
@@ -116,10 +132,18 @@ def _events(exchange: Exchange) -> Iterator[bytes]:
         yield payload
 
 
-def _refusal(exchange: Exchange) -> AgentError:
-    status, seconds = exchange.status, exchange.elapsed
+def _refusal(exchange: Exchange) -> Refusal:
+    seconds, body = exchange.elapsed, _error_body(exchange)
+    return _quoting(refusals.refusal(exchange.status, body, seconds), body, exchange)
+
+
+def _error_body(exchange: Exchange) -> bytes:
     try:
-        body = exchange.read(_ERROR_BODY_BYTES) if status in refusals.WORTH_READING else b""
+        return exchange.read(_ERROR_BODY_BYTES) if exchange.status in refusals.WORTH_READING else b""
     except AgentError:
-        body = b""
-    return refusals.refusal(status, body, seconds)
+        return b""
+
+
+def _quoting(refusal: Refusal, body: bytes, exchange: Exchange) -> Refusal:
+    refusal.quote = refusals.quote(body, exchange.request.headers.values())
+    return refusal

@@ -28,7 +28,7 @@ from threadwire.core.base.ports import Json
 
 
 def send(rpc: Rpc, message: Json, answered: Pause | None = None) -> Iterator[AgentEvent]:
-    hearing = _Hearing(message, answered, Reader(strands=rpc.card().strands))
+    hearing = _Hearing(message, answered, Reader(strands=rpc.card().framework == "strands"))
     try:
         with closing(hearing.replies(rpc)) as replies:
             for reply in replies:

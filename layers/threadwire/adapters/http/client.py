@@ -41,7 +41,7 @@ def trust(ca_pem: str = "", *, public: bool = False) -> ssl.SSLContext:
     return context
 
 
-class _Line:
+class _Connection:
     """One connection, which another thread can cut."""
 
     def __init__(self, origin: object, tls: ssl.SSLContext) -> None:
@@ -67,34 +67,36 @@ class _Line:
         self.hold(None)
 
 
-_idle: list[_Line] = []
+_idle: list[_Connection] = []
 _idle_lock = threading.Lock()
 
 
-def _take_idle(origin: object, most_idle: float) -> _Line | None:
+def _take_idle(origin: object, most_idle: float) -> _Connection | None:
     now = time.time()  # the monotonic clock may stand still while the process is frozen
     with _idle_lock:
-        for line in [line for line in _idle if not 0 <= now - line.last_used < _IDLE_BEFORE_READ]:
-            _idle.remove(line)
-            line.close()
-        for line in reversed(_idle):
-            if line.origin == origin and now - line.last_used < most_idle:
-                _idle.remove(line)
-                return line
+        for connection in [
+            connection for connection in _idle if not 0 <= now - connection.last_used < _IDLE_BEFORE_READ
+        ]:
+            _idle.remove(connection)
+            connection.close()
+        for connection in reversed(_idle):
+            if connection.origin == origin and now - connection.last_used < most_idle:
+                _idle.remove(connection)
+                return connection
     return None
 
 
 class Hangup:
-    """Ends, from any thread, the exchange that is using it and all that follow."""
+    """Call it, from any thread, to cut the exchange that is using it and to refuse every later one."""
 
     def __init__(self) -> None:
         self._done = threading.Event()
-        self.line: _Line | None = None
+        self.connection: _Connection | None = None
 
     def __call__(self) -> None:
         self._done.set()
-        if line := self.line:
-            line.cut()
+        if connection := self.connection:
+            connection.cut()
 
     @property
     def done(self) -> bool:
@@ -106,12 +108,15 @@ class Hangup:
 
 
 @dataclass(frozen=True, slots=True, repr=False)
-class Call:
+class HttpRequest:
     method: str
     url: str
     headers: dict[str, str]
     body: bytes = b""
     repeatable: bool = False  # it does no harm if it runs twice
+
+
+Call = HttpRequest
 
 
 class Exchange:
@@ -120,13 +125,13 @@ class Exchange:
     Failures are `UNREACHABLE` while no byte of the request has left, and `LOST` from then on.
     """
 
-    def __init__(self, call: Call, seconds: float, tls: ssl.SSLContext, hangup: Hangup | None = None) -> None:
-        self._call, self._tls, self._hangup = call, tls, hangup or Hangup()
+    def __init__(self, request: HttpRequest, seconds: float, tls: ssl.SSLContext, hangup: Hangup | None = None) -> None:
+        self.request, self._tls, self._hangup = request, tls, hangup or Hangup()
         self._started = time.monotonic()
         self._deadline = self._started + seconds
         self._watch = threading.Condition()
-        self._line: _Line | None = None
-        self._over = self._late = self._left = self._drained = False
+        self._connection: _Connection | None = None
+        self._over = self._late = self._started_sending = self._drained = False
 
     def __enter__(self) -> "Exchange":
         threading.Thread(target=self._enforce_deadline, daemon=True).start()
@@ -144,13 +149,13 @@ class Exchange:
         with self._watch:
             self._over = True
             self._watch.notify()
-        self._hangup.line = None
-        if self._line and self._drained and not self._cut:
+        self._hangup.connection = None
+        if self._connection and self._drained and not self._cut:
             with _idle_lock:
-                _idle.append(self._line)
-        elif self._line:
-            self._line.close()
-        self._line = None
+                _idle.append(self._connection)
+        elif self._connection:
+            self._connection.close()
+        self._connection = None
 
     @property
     def status(self) -> int:
@@ -194,50 +199,50 @@ class Exchange:
         return bytes(body)
 
     def _stamp(self) -> None:
-        if self._line:
-            self._line.last_used = time.time()
+        if self._connection:
+            self._connection.last_used = time.time()
 
     @property
     def _cut(self) -> bool:
         return self._late or self._hangup.done
 
     def _send(self) -> httpx.Response:
-        call, connect_time = self._call, min(limits.AGENT_CONNECT_TIME, self._remaining())
+        ours, connect_time = self.request, min(limits.AGENT_CONNECT_TIME, self._remaining())
         request = httpx.Request(
-            call.method,
-            call.url,
-            headers={**call.headers, "Accept-Encoding": "identity"},
-            content=call.body or None,
+            ours.method,
+            ours.url,
+            headers={**ours.headers, "Accept-Encoding": "identity"},
+            content=ours.body or None,
             extensions={"trace": self._trace, "timeout": {"connect": connect_time}},
         )
         origin = (request.url.scheme, request.url.netloc)
-        if idle := _take_idle((origin, self._tls), _IDLE_BEFORE_READ if call.repeatable else _IDLE_BEFORE_WRITE):
+        if idle := _take_idle((origin, self._tls), _IDLE_BEFORE_READ if ours.repeatable else _IDLE_BEFORE_WRITE):
             try:
                 return self._send_on(idle, request)
             except AgentError:
-                if self._cut or not call.repeatable:
+                if self._cut or not ours.repeatable:
                     raise
                 idle.close()
-        return self._send_on(_Line(origin, self._tls), request)
+        return self._send_on(_Connection(origin, self._tls), request)
 
-    def _send_on(self, line: _Line, request: httpx.Request) -> httpx.Response:
-        self._line = self._hangup.line = line
+    def _send_on(self, connection: _Connection, request: httpx.Request) -> httpx.Response:
+        self._connection = self._hangup.connection = connection
         if self._cut:
             raise self._failure(None)
         try:
-            response = line.transport.handle_request(request)
+            response = connection.transport.handle_request(request)
         except (httpx.TransportError, OSError, UnicodeError) as error:
             raise self._failure(error) from None
         self._stamp()
         return response
 
     def _trace(self, step: str, info: dict[str, Any]) -> None:
-        if step == "connection.connect_tcp.complete" and self._line:
-            self._line.hold(info["return_value"].get_extra_info("socket"))
+        if step == "connection.connect_tcp.complete" and self._connection:
+            self._connection.hold(info["return_value"].get_extra_info("socket"))
             if self._cut:
-                self._line.cut()
+                self._connection.cut()
         elif step == "http11.send_request_headers.started":
-            self._left = True
+            self._started_sending = True
 
     def _remaining(self) -> float:
         return max(self._deadline - time.monotonic(), 0.001)
@@ -249,8 +254,8 @@ class Exchange:
                 self._watch.wait(self._remaining())
             if not self._over:
                 self._late = True
-                if self._line:
-                    self._line.cut()
+                if self._connection:
+                    self._connection.cut()
 
     def _failure(self, error: Exception | None) -> AgentError:
         if self._cut:
@@ -258,5 +263,5 @@ class Exchange:
         elif "CERTIFICATE_VERIFY_FAILED" in str(error):
             detail = "its certificate is not trusted"
         else:
-            detail = "the connection broke" if self._left else "could not connect"
-        return AgentError(Fault.LOST if self._left else Fault.UNREACHABLE, detail)
+            detail = "the connection broke" if self._started_sending else "could not connect"
+        return AgentError(Fault.LOST if self._started_sending else Fault.UNREACHABLE, detail)

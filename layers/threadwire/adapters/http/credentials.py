@@ -1,12 +1,14 @@
 """Proof of who is calling: secrets as header values, OAuth2 client credentials, and SigV4."""
 
 import base64
+import socket
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from urllib.parse import quote_plus, urlencode
+from ipaddress import ip_address
+from urllib.parse import quote_plus, urlencode, urlsplit
 
-from threadwire.adapters.http.client import Call, Exchange, Hangup, trust
+from threadwire.adapters.http.client import Exchange, Hangup, HttpRequest, trust
 from threadwire.core.agents.a2a.values import as_object, as_text, parse
 from threadwire.core.agents.messages import AgentError, Fault
 from threadwire.core.base import limits
@@ -19,6 +21,24 @@ _TOKEN_MARGIN = limits.MINUTE
 
 # By what was asked for, the client's secret included: a rotated one gets a new token.
 _tokens: dict[tuple[str, ...], tuple[str, float]] = {}
+
+
+def require_private_if_cleartext(url: str) -> None:
+    """Call it before sending credentials. The config allows plain http in a VPC, but cannot see where a name leads."""
+    parts = urlsplit(url)
+    if parts.scheme != "http":
+        return
+    try:
+        found = socket.getaddrinfo(parts.hostname, None, type=socket.SOCK_STREAM)
+    except (OSError, UnicodeError):
+        raise AgentError(Fault.UNREACHABLE, "could not connect") from None
+    if any(is_public(str(address[0])) for *_, address in found):
+        raise AgentError(Fault.REJECTED, "credentials would go to a public address over plain http; use https")
+
+
+def is_public(address: str) -> bool:
+    # Not `is_private`, which leaves out 100.64.0.0/10, where many clusters put their pods.
+    return ip_address(address).is_global
 
 
 def read_secret(secrets: Secrets, path: str, *, fresh: bool) -> str:
@@ -63,6 +83,7 @@ def oauth2_token(oauth2: OAuth2, secret: str, ca_pem: str, hangup: Hangup, *, fr
 
 
 def _grant(oauth2: OAuth2, secret: str, ca_pem: str, hangup: Hangup) -> Json:
+    require_private_if_cleartext(oauth2.token_url)
     asked = {"grant_type": "client_credentials", "scope": " ".join(oauth2.scopes), "audience": oauth2.audience}
     form = {name: value for name, value in asked.items() if value}
     basic = base64.b64encode(f"{quote_plus(oauth2.client_id)}:{quote_plus(secret)}".encode()).decode()
@@ -70,9 +91,9 @@ def _grant(oauth2: OAuth2, secret: str, ca_pem: str, hangup: Hangup) -> Json:
     ways = [({"Authorization": f"Basic {basic}"}, {}), ({}, {"client_id": oauth2.client_id, "client_secret": secret})]
     for header, fields in ways:
         headers = {"Content-Type": "application/x-www-form-urlencoded", "Accept": "application/json", **header}
-        call = Call("POST", oauth2.token_url, headers, urlencode(form | fields).encode(), repeatable=True)
+        request = HttpRequest("POST", oauth2.token_url, headers, urlencode(form | fields).encode(), repeatable=True)
         try:
-            with Exchange(call, limits.AGENT_CALL_TIME, trust(ca_pem, public=True), hangup) as exchange:
+            with Exchange(request, limits.AGENT_CALL_TIME, trust(ca_pem, public=True), hangup) as exchange:
                 status = exchange.status
                 if status == 200:
                     return as_object(parse(exchange.read(limits.TOKEN_RESPONSE_BYTES)))
@@ -84,7 +105,7 @@ def _grant(oauth2: OAuth2, secret: str, ca_pem: str, hangup: Hangup) -> Json:
     raise AgentError(Fault.UNREACHABLE if passing else Fault.UNAUTHORIZED, f"HTTP {status} from the token endpoint")
 
 
-def signed(call: Call, sigv4: SigV4) -> Call:
+def signed(request: HttpRequest, sigv4: SigV4) -> HttpRequest:
     from botocore.auth import SigV4Auth
     from botocore.awsrequest import AWSRequest
     from botocore.exceptions import BotoCoreError, ClientError
@@ -99,7 +120,7 @@ def signed(call: Call, sigv4: SigV4) -> Call:
     if not frozen:
         raise AgentError(Fault.UNAUTHORIZED, "no AWS credentials")
     # AWS's front ends may rewrite the trace header, so it stays out of the signature.
-    covered = {name: value for name, value in call.headers.items() if name != "traceparent"}
-    request = AWSRequest(call.method, call.url, covered, call.body)
-    SigV4Auth(frozen, sigv4.service, sigv4.region).add_auth(request)
-    return replace(call, headers={**call.headers, **dict(request.headers.items())})
+    covered = {name: value for name, value in request.headers.items() if name != "traceparent"}
+    to_sign = AWSRequest(request.method, request.url, covered, request.body)
+    SigV4Auth(frozen, sigv4.service, sigv4.region).add_auth(to_sign)
+    return replace(request, headers={**request.headers, **dict(to_sign.headers.items())})

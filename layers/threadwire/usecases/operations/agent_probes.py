@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import cast
 
+from threadwire.core.agents.a2a.wire import Refusal
 from threadwire.core.agents.messages import AgentError, Fault
 from threadwire.core.base import limits
 from threadwire.core.base.conditions import Condition, fails, holds, secret_missing, unknown
@@ -37,8 +38,14 @@ def probe_agent(config: Config, secrets: Secrets, probe: Callable[[Binding], Non
             return fails("HostedAgentFault", error.detail)  # it names the part, and its fix
         if error.fault is not Fault.BUSY:
             reason, what, fix = _FAULTS.get(error.fault, ("Unreachable", "cannot be reached", _NETWORK))
-            return fails(reason, f"{_name(binding)} {what} ({error.detail or error.fault}). {fix}")
+            return fails(reason, f"{_name(binding)} {what} ({why(error)}). {fix}")
     return holds("Reachable")
+
+
+def why(error: AgentError) -> str:
+    """For an operator: our own words for a failure, and the server's if it gave any."""
+    quote = f': "{error.quote}"' if isinstance(error, Refusal) and error.quote else ""
+    return f"{error.detail or error.fault}{quote}"
 
 
 def _secret_paths(config: Config, binding: Binding) -> list[str]:

@@ -1,6 +1,8 @@
 """What an agent's card says about how to talk to it. Its URLs are never used."""
 
+import re
 from dataclasses import dataclass
+from typing import Literal
 
 from threadwire.core.agents.a2a.values import as_list, as_object, as_text
 from threadwire.core.agents.a2a.wire import HITL, Version
@@ -13,7 +15,18 @@ class Card:
     version: Version = "1.0"
     streaming: bool | None = None  # None: the agent has no card
     tenant: str = ""
-    strands: bool = False
+    framework: Literal["", "strands", "langgraph"] = ""  # those that must be known before their first event
+    path: str = ""  # of the endpoint that it lists, to help whoever gave a wrong address
+
+    @property
+    def runs_unwatched(self) -> bool:
+        """Whether hanging up a stream is known to leave its task running.
+
+        A2A 1.0 requires it, and 0.3 does not. Mastra, which has no card at the usual path, cancels the task.
+        """
+        if self.streaming is None:
+            return False
+        return not self.streaming or self.version == "1.0" or self.framework == "strands"
 
 
 def read_card(card: Json) -> Card:
@@ -31,7 +44,8 @@ def read_card(card: Json) -> Card:
         version="1.0" if current else "0.3",
         streaming=capabilities.get("streaming") is True,
         tenant=as_text((current or {}).get("tenant")),
-        strands=_written_by_strands(card),
+        framework="langgraph" if _written_by_langgraph(card) else "strands" if _written_by_strands(card) else "",
+        path=_path(as_text((current or interfaces[0]).get("url") or card.get("url"))),
     )
 
 
@@ -41,6 +55,17 @@ def _interfaces(card: Json) -> list[Json]:
     others = {as_text(as_object(each).get("transport")) for each in as_list(card.get("additionalInterfaces"))}
     transports = {as_text(card.get("preferredTransport")) or "JSONRPC", *others}
     return [{"protocolBinding": each, "protocolVersion": card.get("protocolVersion")} for each in transports]
+
+
+def _path(url: str) -> str:
+    plain = re.fullmatch(r"https?://[^/]+(/[\w./~%-]{0,200})?", url, re.ASCII)
+    return (plain[1] or "/") if plain else ""
+
+
+def _written_by_langgraph(card: Json) -> bool:
+    """LangGraph's own server. A mere `langgraph` tag is also on graphs that somebody has wrapped in another server."""
+    skills = map(as_object, as_list(card.get("skills")))
+    return any("supportsA2A" in as_object(as_object(skill.get("metadata")).get("inputSchema")) for skill in skills)
 
 
 def _written_by_strands(card: Json) -> bool:

@@ -1,8 +1,13 @@
 """What a gateway's or a server's refusal says about whether the agent acted."""
 
+from collections.abc import Iterable
+
 from threadwire.core.agents.a2a import wire
-from threadwire.core.agents.a2a.wire import RpcError
+from threadwire.core.agents.a2a.values import as_object, as_text, parse
+from threadwire.core.agents.a2a.wire import Refusal, RpcError
 from threadwire.core.agents.messages import AgentError, Fault
+from threadwire.core.base.redact import redact
+from threadwire.core.base.text import cut, one_line
 
 # Any other 4xx or 3xx is REJECTED. Any other 5xx is LOST: a 502 or 504 says nothing of what the agent did.
 _HTTP_FAULTS = {
@@ -19,7 +24,9 @@ _HTTP_FAULTS = {
 _AGENTCORE_STATUSES = {
     first - offset: status for first in (-32051, -32501) for offset, status in enumerate((404, 400, 429, 409))
 }
-WORTH_READING = (400, 404, 405, 409, 500, 501, 503)
+WORTH_READING = (400, 404, 405, 409, 410, 422, 500, 501, 503)
+_QUOTE_UNITS = 200
+_SHORTEST_SECRET = 8
 
 # A 503 is not always a refusal. API Gateway also gives it when it tires of waiting for an agent that is working, and
 # Envoy when the agent's connection broke. Envoy names the reason, and these are the ones that come before any request.
@@ -32,7 +39,7 @@ def fault_of(status: int) -> Fault:
     return _HTTP_FAULTS.get(status, Fault.REJECTED if status < 500 else Fault.LOST)
 
 
-def refusal(status: int, body: bytes, seconds: float) -> AgentError:
+def refusal(status: int, body: bytes, seconds: float) -> Refusal:
     """Some servers give a JSON-RPC error an HTTP status too. A code that we know says more than the status."""
     try:
         wire.result(body)
@@ -40,7 +47,20 @@ def refusal(status: int, body: bytes, seconds: float) -> AgentError:
         if isinstance(error, RpcError) and error.fault != Fault.LOST:
             return error
     in_doubt = status == 503 and not _turned_away(body, seconds)
-    return AgentError(Fault.LOST if in_doubt else fault_of(status), f"HTTP {status}")
+    return Refusal(Fault.LOST if in_doubt else fault_of(status), f"HTTP {status}")
+
+
+def quote(body: bytes, sent_headers: Iterable[str]) -> str:
+    """The reason in an error's body. A careless server repeats our credentials, so what we sent is taken out."""
+    try:
+        fields = as_object(parse(body))
+        reasons = (as_object(fields.get("error")).get("message"), *map(fields.get, ("error", "message", "detail")))
+        reason = next(filter(None, map(as_text, reasons)), "")
+    except AgentError:
+        reason = "" if body.lstrip().startswith(b"<") else body.decode(errors="replace")  # a web page says little
+    for word in (word for value in sent_headers for word in value.split() if len(word) >= _SHORTEST_SECRET):
+        reason = reason.replace(word, "…")
+    return cut(one_line(redact(reason)), _QUOTE_UNITS, "…")
 
 
 def _turned_away(body: bytes, seconds: float) -> bool:

@@ -22,8 +22,9 @@ INVALID_REQUEST = -32600
 INVALID_PARAMS = -32602
 INTERNAL = -32603
 NOT_THE_OWNER = -31403  # kagent's
+VERSION_NOT_SUPPORTED = -32009
 # An endpoint that does not speak the version says one of these before it runs anything.
-WRONG_VERSION = frozenset({-32601, -32009, INVALID_REQUEST})
+WRONG_VERSION = frozenset({-32601, VERSION_NOT_SUPPORTED, INVALID_REQUEST})
 
 _FAULTS = {
     TASK_NOT_FOUND: Fault.TASK_GONE,
@@ -40,14 +41,21 @@ _METHODS_0_3 = {
 _KINDS = {"task": "task", "message": "message", "status-update": "statusUpdate", "artifact-update": "artifactUpdate"}
 
 
-class RpcError(AgentError):
+class Refusal(AgentError):
+    """A server said no. `quote` is its own reason, for an operator: it goes to no thread and to no log."""
+
+    quote = ""
+
+
+class RpcError(Refusal):
     """The agent answered with a JSON-RPC error. Its words are kept out of the exception's own text."""
 
-    def __init__(self, error: Json, fault: Fault | None = None) -> None:
+    def __init__(self, error: Json, fault: Fault | None = None, advice: str = "") -> None:
         code = error.get("code")
         self.code = code if isinstance(code, int) and abs(code) < 100_000 else 0
         self._words = as_text(error.get("message"))[:1000].lower()
-        super().__init__(fault or _FAULTS.get(self.code, Fault.LOST), f"JSON-RPC error {self.code}")
+        detail = f"JSON-RPC error {self.code}" + (f": {advice}" if advice else "")
+        super().__init__(fault or _FAULTS.get(self.code, Fault.LOST), detail)
 
     def says(self, phrase: str) -> bool:
         return phrase in self._words
