@@ -3,7 +3,7 @@
 A *sentence* is Threadwire's own text, from `sentences.py`. All other text here is somebody else's, and stays text.
 """
 
-from typing import Annotated, Literal
+from typing import Annotated, Literal, NamedTuple
 
 from pydantic import Field
 
@@ -11,6 +11,12 @@ from threadwire.core.agents.messages import Pause
 from threadwire.core.agents.output import Step
 from threadwire.core.base.model import Model
 from threadwire.core.chat.buttons import Button
+from threadwire.core.chat.ids import ThreadId
+
+
+class ThreadLink(NamedTuple):
+    label: str
+    thread: ThreadId
 
 
 class Notice(Model):
@@ -20,6 +26,7 @@ class Notice(Model):
     sentence: str
     users: tuple[str, ...] = ()
     groups: tuple[str, ...] = ()
+    links: tuple[ThreadLink, ...] = ()  # each on a line under the sentence
     buttons: tuple[Button, ...] = ()
 
 
@@ -31,6 +38,7 @@ class PausePrompt(Model):
     ref: str  # of its buttons
     ending: str = ""  # a sentence; with one, the prompt is closed and has no controls
     answers: tuple[tuple[str, ...], ...] = ()  # what was given for each question
+    approvers: tuple[str, ...] = ()  # the groups that are notified when it is first posted
 
 
 class AlertCard(Model):
@@ -57,5 +65,7 @@ class ReplyView(Model):
     running: bool = True
     working: bool = False  # the agent has been silent for a while
     ending: str = ""  # a sentence
+    stopping: str = ""  # a sentence, which takes the place of Stop and of the signs of work
+    asker: str = ""  # who is waiting for it; a late answer then comes as a new message, since an edit notifies nobody
     run_again: bool = False
     votes: bool = False

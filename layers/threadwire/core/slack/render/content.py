@@ -3,10 +3,10 @@
 import re
 
 from threadwire.core.base import limits
-from threadwire.core.base.text import cut
-from threadwire.core.chat.content import AlertCard, Content, Notice, PausePrompt
+from threadwire.core.base.text import cut, one_line, well_formed
+from threadwire.core.chat.content import AlertCard, Content, Notice, PausePrompt, ThreadLink
 from threadwire.core.slack.buttons import button
-from threadwire.core.slack.render.blocks import Message, actions, preview, rich_text, run
+from threadwire.core.slack.render.blocks import Block, Message, actions, preview, rich_text, run
 from threadwire.core.slack.render.notices import notice, ping, sentence_block
 from threadwire.core.slack.render.prompts import prompt_message
 
@@ -23,9 +23,18 @@ def content_message(content: Content) -> Message:
 
 
 def _notice(content: Notice) -> Message:
-    if content.users or content.groups:
-        return ping(content.users, content.groups, content.sentence)
-    return notice(content.sentence)
+    is_ping = content.users or content.groups
+    message = ping(content.users, content.groups, content.sentence) if is_ping else notice(content.sentence)
+    if content.links:
+        message.blocks.append(rich_text(*map(_thread_link, content.links)))
+    return message
+
+
+def _thread_link(link: ThreadLink) -> Block:
+    path = link.thread.channel + (f"/p{link.thread.root.replace('.', '')}" if link.thread.root else "")
+    label = cut(well_formed(one_line(link.label)), limits.HEADING_UNITS, "…") or "Open the thread"
+    element = {"type": "link", "url": f"https://slack.com/archives/{path}", "text": label}
+    return {"type": "rich_text_section", "elements": [element]}
 
 
 def _alert_card(card: AlertCard) -> Message:
