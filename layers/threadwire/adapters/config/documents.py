@@ -3,12 +3,14 @@
 Bare words follow YAML 1.2: `no`, `off`, `012` and `1:30` are text, and the field that gets them decides what they mean.
 """
 
+import json
 import re
 from collections.abc import Iterator
 from typing import Any
 
 import yaml
 
+from threadwire.adapters.config import invisible
 from threadwire.core.base import limits
 from threadwire.core.config.faults import ConfigError, Document, Fault, FieldPath, field_name
 
@@ -17,7 +19,11 @@ _WORDS = {
     **dict.fromkeys(("true", "True", "TRUE"), True),
     **dict.fromkeys(("false", "False", "FALSE"), False),
 }
-_PASTED = "has a no-break space, as text copied from a web page can. Type an ordinary space in its place."
+# Syntax that an invisible character has turned into plain text. The second is a list, a quote or the like that it
+# precedes, and the third a comment.
+_MEANT_AS_KEY_OR_ITEM = re.compile(rf"(?:[\w./-]+:|-+){invisible.ANY.pattern}")
+_MEANT_AS_OTHER_SYNTAX = re.compile(rf"^{invisible.ANY.pattern}+ *(?:[\[{{'\"|>&*#]|- )")
+_MEANT_AS_COMMENT = re.compile(rf"{invisible.ANY.pattern}#(?:\s|$)")
 _NUMBER = re.compile(r"-?(?:0|[1-9][0-9]{0,30})(\.[0-9]{1,30})?")
 
 
@@ -26,18 +32,37 @@ def read_documents(content: bytes, file: str) -> Iterator[tuple[Document, list[F
     try:
         yield from _Reader(content, file).documents()
     except yaml.MarkedYAMLError as error:
-        raise ConfigError([_syntax_fault(error, content, file)]) from None
+        raise ConfigError([_pasted_fault(error, content, file) or _syntax_fault(error, content, file)]) from None
     except yaml.reader.ReaderError as error:
         line = content.count(b"\n", 0, error.position) + 1
         message = "holds a control character or is not UTF-8. Remove the character, or save the file as UTF-8."
         raise ConfigError([Fault(file, line, "", message)]) from None
 
 
+def _pasted_fault(error: yaml.MarkedYAMLError, content: bytes, file: str) -> Fault | None:
+    """The invisible character that caused the error, if one did. The parser often blames a later line."""
+    text, line = content.decode(json.detect_encoding(content), "replace"), _line_of(error)
+    above = "\n".join(text.split("\n")[:line])
+    if not (nearest := invisible.ANY.search(above[::-1])):
+        return None
+    try:
+        for _ in _Reader(invisible.as_seen(text).encode(), file).documents():
+            pass
+    except yaml.MarkedYAMLError as remaining:
+        if _line_of(remaining) <= line:
+            return None
+    except (ConfigError, yaml.reader.ReaderError):
+        pass  # another fault, which shows once this one is fixed
+    return invisible.fault(file, above.count("\n", 0, len(above) - nearest.start()) + 1, nearest[0])
+
+
+def _line_of(error: yaml.MarkedYAMLError) -> int:
+    return error.problem_mark.line + 1 if error.problem_mark else 0
+
+
 def _syntax_fault(error: yaml.MarkedYAMLError, content: bytes, file: str) -> Fault:
-    if pasted := re.search(rb"(?m)^[ -]*+(?:\w++:)?\xc2\xa0", content):  # the parser blames a later line
-        return Fault(file, content.count(b"\n", 0, pasted.end()) + 1, "", _PASTED)
     # Only the parser's own words are passed on: its full message can quote the line, and so a secret.
-    line = error.problem_mark.line + 1 if error.problem_mark else 0
+    line = _line_of(error)
     text = b"".join(content.splitlines()[line - 1 : line])
     if re.match(rb"[ -]*\t", text):
         fix = "Indent with spaces, not tabs."
@@ -77,7 +102,7 @@ class _Reader:
             raise self._refusal(path, "starts with !, which YAML reads as a tag. Put the value in quotes.")
         value: Any
         if isinstance(event, yaml.ScalarEvent):
-            value = event.value if event.style or event.tag else _bare(event.value)
+            value = event.value if event.style or event.tag else _bare(self._unquoted_value(event, path))
         elif isinstance(event, yaml.SequenceStartEvent):
             value = [self._value(item, (*path, index)) for index, item in enumerate(self._until_the_end())]
         else:
@@ -85,6 +110,20 @@ class _Reader:
         if event.anchor:
             self._anchors[event.anchor] = value
         return value
+
+    def _unquoted_value(self, event: Any, path: FieldPath) -> str:
+        """Without the invisible characters at its ends, which YAML would have dropped if they were spaces."""
+        text: str = event.value
+        follows_its_key = path and isinstance(path[-1], str) and self._lines[path] == event.start_mark.line + 1
+        self._refuse_invisible(event, _MEANT_AS_OTHER_SYNTAX.match(text) or _MEANT_AS_COMMENT.search(text))
+        text = text.strip(invisible.CHARACTERS + " ")
+        if not follows_its_key:
+            self._refuse_invisible(event, _MEANT_AS_KEY_OR_ITEM.match(text))
+        return text
+
+    def _refuse_invisible(self, event: Any, found: re.Match[str] | None) -> None:
+        if found and (character := invisible.ANY.search(found[0])):
+            raise ConfigError([invisible.fault(self._file, event.start_mark.line + 1, character[0])])
 
     def _until_the_end(self) -> Iterator[Any]:
         while not isinstance(event := next(self._events), yaml.CollectionEndEvent):
@@ -96,8 +135,8 @@ class _Reader:
             if not isinstance(event, yaml.ScalarEvent):
                 raise self._refusal(path, "has a key that is not text. If the value starts with {{, put it in quotes.")
             key, line = event.value, event.start_mark.line + 1  # type: ignore[union-attr]
-            if key.startswith("\N{NO-BREAK SPACE}"):
-                raise ConfigError([Fault(self._file, line, "", _PASTED)])
+            if not event.style:  # type: ignore[union-attr]
+                self._refuse_invisible(event, invisible.ANY.search(key))
             if key in mapping:
                 message = f"is already set on line {self._lines[*path, key]}. Remove one of the two"
                 message += "." if path else ", or put --- between two resources."

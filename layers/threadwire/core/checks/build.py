@@ -8,7 +8,7 @@ from pydantic import ValidationError
 
 from threadwire.core.checks import agents, backends, bindings
 from threadwire.core.checks.scope import Scope
-from threadwire.core.checks.triggers import trigger_problems
+from threadwire.core.checks.triggers import TEXT_CHECKS, trigger_problems
 from threadwire.core.checks.wording import problems_in
 from threadwire.core.config import AgentBackend, ChatConnection
 from threadwire.core.config.agent import Agent
@@ -16,7 +16,7 @@ from threadwire.core.config.binding import Binding
 from threadwire.core.config.catalog import Config, Contents
 from threadwire.core.config.faults import ConfigError, Document, Fault, Problem, suggestion
 from threadwire.core.config.kinds import KINDS, model_of
-from threadwire.core.config.resource import CHECKING, Resource
+from threadwire.core.config.resource import Resource
 
 _Checked = list[tuple[Document, Resource]]
 
@@ -77,6 +77,8 @@ def _kind_fault(document: Document) -> Fault | None:
     if not isinstance(document.data, dict):
         return document.fault((), "a document must be a mapping with apiVersion, kind, metadata and spec.")
     kind = document.data.get("kind")
+    if kind is None:
+        return document.fault("kind", f"is required. Write one of {', '.join(KINDS)}.")
     if kind == "Secret":
         return document.fault("kind", "secrets live in Secrets Manager. Remove it, and use threadwire secret set.")
     if not isinstance(kind, str) or kind not in KINDS:
@@ -92,7 +94,7 @@ def _written_id(data: dict[str, Any]) -> str:
 def _validated(document: Document, faults: list[Fault]) -> Resource | None:
     model = model_of(document.data["kind"])
     try:
-        return model.model_validate(document.data, context=CHECKING)
+        return model.model_validate(document.data, context=TEXT_CHECKS)
     except ValidationError as error:
         faults += [document.fault(*problem) for problem in problems_in(error, model)]
         return None
