@@ -5,8 +5,8 @@ from collections.abc import Mapping
 from functools import cached_property
 from typing import Any
 
+from boto3 import Session
 from botocore.config import Config as ClientConfig
-from botocore.session import Session
 
 from threadwire.adapters.aws.dynamodb import DynamoDb
 from threadwire.adapters.aws.runtime import SystemRuntime
@@ -23,7 +23,7 @@ class Deployment(ABC):
     label: str  # for messages, such as "stack Threadwire in eu-west-1"
     slack_request_url: str
     environment: Mapping[str, str]  # of its functions
-    _proxies: dict[str, str] | None = None  # as the environment says
+    is_local = False  # on this machine, so that no proxy applies
 
     def __init__(self, session: Session, **client_options: str) -> None:
         self.runtime = SystemRuntime()
@@ -32,9 +32,10 @@ class Deployment(ABC):
 
     def client(self, service: str, *, read_timeout: float = 30, attempts: int = 3) -> Any:
         retries: Any = {"mode": "standard", "total_max_attempts": attempts}
-        config = ClientConfig(connect_timeout=5, read_timeout=read_timeout, retries=retries, proxies=self._proxies)
+        proxies: dict[str, str] | None = {} if self.is_local else None
+        config = ClientConfig(connect_timeout=5, read_timeout=read_timeout, retries=retries, proxies=proxies)
         options: dict[str, Any] = self._client_options
-        return self._session.create_client(service, config=config, **options)
+        return self._session.client(service, config=config, **options)
 
     @property
     def name(self) -> str:

@@ -4,6 +4,8 @@ import json
 from pathlib import Path
 from urllib.parse import urlsplit
 
+from boto3 import Session
+
 from threadwire.core.base import resources
 from threadwire.core.base.ports import Json
 from threadwire_cli.base.errors import CommandError
@@ -13,6 +15,8 @@ from threadwire_sandbox.aws_session import session_without_profile
 
 
 class Sandbox(Deployment):
+    is_local = True
+
     def __init__(self, url: str) -> None:
         self._url = url = _checked(url)
         self.label = f"the sandbox at {url}"
@@ -28,8 +32,7 @@ class Sandbox(Deployment):
             }
         except (OSError, ValueError, LookupError, TypeError):
             raise CommandError(f"No sandbox answers at {url}. Start one with `threadwire sandbox`.") from None
-        self._proxies = {}  # the operator's own proxy has no say here
-        super().__init__(session_without_profile(), **options)
+        super().__init__(Session(botocore_session=session_without_profile()), **options)
 
     @property
     def operator(self) -> str:

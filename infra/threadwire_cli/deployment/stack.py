@@ -3,8 +3,8 @@
 import json
 import os
 
+from boto3 import Session
 from botocore.exceptions import ClientError, NoRegionError
-from botocore.session import Session
 
 from threadwire.core.base import resources
 from threadwire.core.base.ports import Json
@@ -15,9 +15,9 @@ from threadwire_cli.deployment.base import Deployment
 
 class Stack(Deployment):
     def __init__(self, name: str, region: str | None, profile: str | None) -> None:
-        session = Session(profile=profile)
-        # The AWS CLI and the CDK read AWS_REGION first. botocore does not read it at all.
-        region = region or os.environ.get("AWS_REGION") or session.get_config_variable("region")
+        session = Session(profile_name=profile)
+        # The AWS CLI and the CDK read AWS_REGION first. boto3 does not read it at all.
+        region = region or os.environ.get("AWS_REGION") or session.region_name
         if not region:
             raise NoRegionError
         super().__init__(session, region_name=region)

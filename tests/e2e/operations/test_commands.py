@@ -10,9 +10,10 @@ import pytest
 
 from tests.support.agents import ANSWER, bearer_gateway, sdk1_agent, shared
 from tests.support.commands import examples, on_a_terminal, threadwire
-from tests.support.http_stub import Response, stub
+from tests.support.http_stub import Response, as_json, stub
 from tests.support.sandbox import running_sandbox
 from tests.support.sandbox_command import THREADWIRE
+from threadwire.core.base import resources
 from threadwire.core.base.audit import AuditEntry
 from threadwire.core.base.edge import intake_message
 from threadwire.core.base.records import Save
@@ -232,6 +233,25 @@ def test_a_secret_that_is_set_and_then_rotated_is_used_with_no_deploy(box, run):
             box.configure(shared(sdk1_agent))
 
 
+def test_a_bot_token_is_checked_with_slack_and_its_bot_named(run):
+    assert run("secret", "set", "slack/botToken", stdin=BOT_TOKEN).out.startswith("Slack accepts the token, as @")
+
+
+@pytest.mark.parametrize(
+    "reply", [Response(503), Response(200, b"<html>"), as_json({"ok": False, "error": "fatal_error"})]
+)
+def test_a_bot_token_that_cannot_be_checked_replaces_a_stored_one_only_when_told_to(box, run, monkeypatch, reply):
+    with stub(lambda _: reply) as slack:
+        target = Sandbox(box.url)
+        target.environment = {**target.environment, resources.SLACK_API: slack.url}
+        monkeypatch.setattr("threadwire_cli.deployment.sandbox.Sandbox", lambda _: target)
+        assert "--no-check" in run("secret", "set", "slack/botToken", stdin="xoxb-other").refusal
+        assert target.secrets.get("default/slack/botToken") == BOT_TOKEN
+        assert run("secret", "set", "slack/botToken", "--no-check", stdin=BOT_TOKEN).code == 0
+        box.emulator.delete_secret("default/slack/botToken")
+        assert "the token is unchecked" in run("secret", "set", "slack/botToken", stdin=BOT_TOKEN).out
+
+
 def test_a_secret_that_is_due_for_deletion_can_be_set_again(box, run):
     box.emulator.call("secretsmanager", "DeleteSecret", SecretId="sandbox/default/slack/botToken")
     assert "Not set yet: default/slack/botToken." in run("secret", "set").refusal
@@ -248,6 +268,7 @@ def test_a_secret_that_is_due_for_deletion_can_be_set_again(box, run):
         (["default/slack/bottoken"], "xoxb-hunter2", "Did you mean default/slack/botToken?"),
         (["slack/botToken"], " \n", "is empty"),
         (["slack/botToken"], "xapp-hunter2", "not the Bot User OAuth Token"),
+        (["slack/botToken"], "xoxb-hunter2", "Slack refuses that token (invalid_auth)"),
         (["slack/signingSecret"], "xoxb-hunter2", "not the Signing Secret"),
         (["slack/botToken"], "xoxb-hunter2".encode("utf-16"), "not UTF-8"),
         pytest.param(["slack/signingSecret"], "hunter2" * 10_000, "over 64 KiB", id="too long"),

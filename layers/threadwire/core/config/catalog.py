@@ -79,8 +79,12 @@ class Config:
 
     def secret_paths(self) -> list[str]:
         """Every secret that it names, Slack's first."""
-        hooks = [path for sources in self.hook_token_paths().values() for _, path in sources]
-        return list(dict.fromkeys([self.signing_secret_path, self.bot_token_path, *self.agent_secret_paths(), *hooks]))
+        slack = [self.signing_secret_path, self.bot_token_path]
+        return list(dict.fromkeys([*slack, *self.agent_secret_paths(), *self.hook_secret_paths()]))
+
+    def hook_secret_paths(self) -> list[str]:
+        """Every secret that webhooks are checked against."""
+        return [path for sources in self.hook_token_paths().values() for _, path in sources]
 
     def agent_secret_paths(self) -> list[str]:
         """Every secret that calling the agents takes."""

@@ -1,7 +1,7 @@
 """The edge: check a request, queue it, and answer at once."""
 
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 from threadwire.core.base.edge import HttpRequest, HttpResponse, QueuedEvent, Refusal, Source, check_size
 from threadwire.core.base.metrics import Metric
@@ -9,10 +9,15 @@ from threadwire.core.base.ports import Json, Queues, Runtime, Secrets, Telemetry
 from threadwire.core.slack import requests
 
 
+class EdgeSecrets(Secrets, Protocol):
+    def previous(self, path: str) -> str | None:
+        """The value that this secret had before, if it was replaced less than `limits.HOOK_TOKEN_GRACE` ago."""
+
+
 class Edge(NamedTuple):
     """All that a function facing the internet can reach."""
 
-    secrets: Secrets
+    secrets: EdgeSecrets
     queues: Queues
     runtime: Runtime
     telemetry: Telemetry
@@ -33,6 +38,16 @@ class Edge(NamedTuple):
     def authenticate(self, secret_path: str, matches: Callable[[str], bool]) -> bool:
         """On a mismatch the secret is read again, since it may just have been rotated."""
         return matches(self.secrets.get(secret_path)) or matches(self.secrets.get(secret_path, fresh=True))
+
+    def authenticate_hook(self, secret_path: str, matches: Callable[[str], bool]) -> bool:
+        """Also accepts a value that was replaced recently, since a sender cannot switch at the same moment."""
+        if self.authenticate(secret_path, matches):
+            return True
+        previous = self.secrets.previous(secret_path)
+        if previous and matches(previous):
+            self.telemetry.log("previous_secret_used", path=secret_path)
+            return True
+        return False
 
     def enqueue(self, source: Source, payload: Json, group: str, correlation_id: str) -> None:
         message = QueuedEvent(source, payload, correlation_id, self.runtime.now()).dumps()
