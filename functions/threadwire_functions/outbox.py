@@ -1,6 +1,7 @@
 """Delivers the posts that are recorded and not in Slack yet."""
 
 from threadwire import bootstrap
+from threadwire.adapters.aws.invocation import entry_point
 from threadwire.adapters.aws.sqs_events import LambdaContext, read_batch, write_failures
 from threadwire.core.base.ports import Json
 from threadwire.usecases.base.batches import handle_batch
@@ -9,5 +10,6 @@ from threadwire.usecases.runner import deliver_posts
 _services = bootstrap.services()
 
 
+@entry_point
 def handler(event: Json, context: LambdaContext) -> Json:
     return write_failures(handle_batch(_services, "outbox", read_batch(event, context), deliver_posts))

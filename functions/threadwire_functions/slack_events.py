@@ -2,6 +2,7 @@
 
 from threadwire import bootstrap
 from threadwire.adapters.aws.http_api import read_request, write_response
+from threadwire.adapters.aws.invocation import entry_point
 from threadwire.core.base.ports import Json
 from threadwire.usecases.edge.receive import receive_slack_request
 
@@ -9,5 +10,6 @@ _edge = bootstrap.edge()
 _signing_secret_path = bootstrap.signing_secret_path()
 
 
+@entry_point
 def handler(event: Json, _context: object) -> Json:
     return write_response(receive_slack_request(_edge, read_request(event), _signing_secret_path))

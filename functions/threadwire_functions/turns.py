@@ -1,6 +1,7 @@
 """Holds a thread's lease, and runs its turns."""
 
 from threadwire import bootstrap
+from threadwire.adapters.aws.invocation import entry_point
 from threadwire.adapters.aws.sqs_events import LambdaContext, read_batch, write_failures
 from threadwire.core.base.ports import Json
 from threadwire.usecases.base.batches import handle_batch
@@ -9,5 +10,6 @@ from threadwire.usecases.runner import run_turns
 _services = bootstrap.services()
 
 
+@entry_point
 def handler(event: Json, context: LambdaContext) -> Json:
     return write_failures(handle_batch(_services, "turns", read_batch(event, context), run_turns))

@@ -42,8 +42,10 @@ class Api(Construct):
             domain_mapping=http.DomainMappingOptions(domain_name=self.domain) if self.domain else None,
         ).node.default_child
         assert isinstance(stage, http.CfnStage)
+        # A group outside /aws/vendedlogs/ needs room in a policy that the whole account shares, which can be full.
+        access_log = log_group(self, "AccessLog", settings, f"/aws/vendedlogs/threadwire/{name}/api")
         stage.access_log_settings = http.CfnStage.AccessLogSettingsProperty(
-            destination_arn=log_group(self, "AccessLog", settings).log_group_arn, format=json.dumps(_ACCESS_LOG)
+            destination_arn=access_log.log_group_arn, format=json.dumps(_ACCESS_LOG)
         )
         self.url = f"https://{settings.domain.name}" if settings.domain else self.api.api_endpoint
         nag.acknowledge(self, "APIG4", "The functions check Slack's signature and each hook's token.")

@@ -7,6 +7,7 @@ from aws_cdk import CfnOutput, CustomResource, Stack, Token
 from aws_cdk import aws_kms as kms
 from constructs import Construct
 
+from threadwire.adapters.aws import invocation
 from threadwire.adapters.config.files import load_config
 from threadwire.core.base import capacity, resources
 from threadwire.core.base.resources import HOOK_ROUTE, HOOKS_PATH, SLACK_PATH
@@ -15,7 +16,7 @@ from threadwire_cdk.agent_access import agent_grants, has_hosted_agent
 from threadwire_cdk.alarm_rule import AlarmRule, watched_alarms
 from threadwire_cdk.api import Api
 from threadwire_cdk.faults import CannotDeploy
-from threadwire_cdk.functions import Function, dependency_layer
+from threadwire_cdk.functions import DependencyLayer, Function
 from threadwire_cdk.monitoring import Monitoring
 from threadwire_cdk.settings import Settings
 from threadwire_cdk.storage import Storage
@@ -23,9 +24,8 @@ from threadwire_cdk.storage import Storage
 _CONFIGURED = {resources.CONFIG_PATH: outputs.CONFIG_FILE}
 _HOOK_URLS_PRINTED = 20
 
-# In MB, which also buys CPU. Those that a person waits for are over in milliseconds, so more costs next to nothing.
-_MEMORY = {"slack_events": 1024, "webhooks": 1024, "intake": 1024, "outbox": 512, "sweeps": 512}
-_MEMORY |= {"audit_events": 256, "quota": 256}
+_FIXED_MEMORY = {"outbox": 512, "sweeps": 512, "audit_events": 256, "quota": 256}  # MB
+_EVENT_TAKERS = ("slack_events", "webhooks", "intake")
 _SNAP_STARTED = ("slack_events", "intake", "turns")
 _AGENT_CALLERS = ("turns", "sweeps")
 
@@ -39,12 +39,12 @@ class Threadwire(Construct):
         self._settings = settings = settings or Settings()
         self._config = load_config(Path(config), in_vpc=settings.vpc is not None)
         grants = permissions.secret_grants(self._name, self._config.agent_secret_paths()) + agent_grants(self._config)
-        self._memory = _MEMORY | {"turns": settings.memory}
+        self._memory = _FIXED_MEMORY | {"turns": settings.memory} | dict.fromkeys(_EVENT_TAKERS, settings.event_memory)
         self._timeouts = resources.FUNCTION_TIMEOUTS | {"turns": int(settings.turn_timeout)}
         self._timeouts |= {"audit_events": 60, "quota": 30}
-        self._base_layer = self._agent_layer = dependency_layer(self, "Dependencies", settings, packaging.BASE)
+        self._base_layer = self._agent_layer = DependencyLayer(self, "Dependencies", settings, packaging.BASE)
         if hosts_agents := has_hosted_agent(self._config):
-            self._agent_layer = dependency_layer(self, "HostedAgentDependencies", settings, packaging.HOSTED)
+            self._agent_layer = DependencyLayer(self, "HostedAgentDependencies", settings, packaging.HOSTED)
         # What needs no config goes without, so that a change to the config does not cold-start the Slack webhook.
         self._plain_code = packaging.build_code({})
         self._configured_code = packaging.build_code({outputs.CONFIG_FILE: self._config.dumps()})
@@ -123,9 +123,8 @@ class Threadwire(Construct):
         permissions.allow(function, *permissions.secret_grants(self._name, [secret]))
 
     def _receive_webhooks(self) -> None:
-        hooks = self._config.hook_token_paths()
         function = self._edge("webhooks", HOOK_ROUTE, _CONFIGURED)
-        tokens = permissions.secret_grants(self._name, (path for sources in hooks.values() for _, path in sources))
+        tokens = permissions.secret_grants(self._name, self._config.hook_secret_paths())
         permissions.allow_configured(self, "HookTokens", tokens, [function])
 
     def _work(self) -> None:
@@ -135,6 +134,8 @@ class Threadwire(Construct):
         environment[resources.CAPACITY] = Token.as_string(turns) if Token.is_unresolved(turns) else str(turns)
         if settings.slack_api:
             environment[resources.SLACK_API] = settings.slack_api
+        if settings.tracing:
+            environment[invocation.TRACING] = "true"
         if settings.audit_retention:
             environment[resources.AUDIT_RETENTION] = str(int(settings.audit_retention))
 

@@ -24,21 +24,22 @@ _NETWORK_ACTIONS = [
 ]
 
 
-def dependency_layer(
-    scope: Construct, id: str, settings: Settings, dependencies: packaging.Dependencies
-) -> lambda_.LayerVersion:
-    return lambda_.LayerVersion(
-        scope,
-        id,
-        code=_asset(packaging.build_layer(settings.architecture, dependencies)),
-        compatible_runtimes=[RUNTIME],
-        compatible_architectures=[_ARCHITECTURES[settings.architecture]],
-        description="The libraries that Threadwire's functions import",
-    )
+class DependencyLayer(lambda_.LayerVersion):
+    def __init__(self, scope: Construct, id: str, settings: Settings, dependencies: packaging.Dependencies) -> None:
+        build = packaging.build_layer(settings.architecture, dependencies)
+        super().__init__(
+            scope,
+            id,
+            code=_asset(build),
+            compatible_runtimes=[RUNTIME],
+            compatible_architectures=[_ARCHITECTURES[settings.architecture]],
+            description="The libraries that Threadwire's functions import",
+        )
+        self.content_hash = build.name
 
 
-def log_group(scope: Construct, id: str, settings: Settings) -> logs.LogGroup:
-    group = logs.LogGroup(scope, id, removal_policy=RemovalPolicy.DESTROY)
+def log_group(scope: Construct, id: str, settings: Settings, name: str | None = None) -> logs.LogGroup:
+    group = logs.LogGroup(scope, id, log_group_name=name, removal_policy=RemovalPolicy.DESTROY)
     resource = group.node.default_child
     assert isinstance(resource, logs.CfnLogGroup)
     resource.retention_in_days = settings.log_retention_days
@@ -55,7 +56,7 @@ class Function(Construct):
         *,
         settings: Settings,
         code: Path,
-        layer: lambda_.ILayerVersion,
+        layer: DependencyLayer,
         memory: int,
         timeout: int,
         environment: Mapping[str, str],
@@ -84,8 +85,13 @@ class Function(Construct):
             application_log_level_v2=lambda_.ApplicationLogLevel.INFO,
             # Lambda drops the 17th hop of a chain that passes through SQS, and a long turn takes more.
             recursive_loop=lambda_.RecursiveLoop.ALLOW if in_cycle else None,
+            tracing=lambda_.Tracing.ACTIVE if settings.tracing else None,
             snap_start=lambda_.SnapStartConf.ON_PUBLISHED_VERSIONS if snap_start else None,
         )
+        # The template names a layer by an id that never changes, so a new layer would not make a new version by itself.
+        self.function.invalidate_version_based_on(layer.content_hash)
+        if settings.tracing:
+            nag.acknowledge_wildcard(self, "*", "X-Ray's actions have no resource.")
         # What callers invoke. Only a published version has a snapshot.
         self.target: lambda_.IFunction = self.function.add_alias("live") if snap_start else self.function
         nag.acknowledge(self.function, "L1", "The layer is built and tested for this runtime.")

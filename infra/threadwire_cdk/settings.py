@@ -9,6 +9,7 @@ from threadwire.core.config.resource import Section
 from threadwire.core.config.values import Duration, Url, between, shaped
 from threadwire_cdk.packaging import Architecture
 
+NEW_ACCOUNTS_MEMORY = 512  # MB. Lambda may refuse a new account any function that is larger.
 _TURN_TIMEOUT_MAX = resources.FUNCTION_TIMEOUTS["turns"]
 _LOG_DAYS = (1, 3, 5, 7, 14, 30, 60, 90, 120, 150, 180, 365, 400, 545, 731, 1096, 1827, 2192, 2557, 2922, 3288, 3653)
 
@@ -30,6 +31,7 @@ def _slack_api(url: str) -> str:
     return url.rstrip("/") + "/"
 
 
+Megabytes = Annotated[int, Field(ge=256, le=10240)]
 SubnetId = Annotated[str, _aws_id(r"subnet-[0-9a-f]+", "a subnet's id, such as subnet-0123456789abcdef0")]
 GroupId = Annotated[str, _aws_id(r"sg-[0-9a-f]+", "a security group's id, such as sg-0123456789abcdef0")]
 KeyArn = Annotated[str, _aws_id(r"arn:aws[a-z-]*:kms:[a-z0-9-]+:\d{12}:key/[\w-]+", "a key's ARN, not an alias")]
@@ -59,13 +61,15 @@ class Domain(_Settings):
 class Settings(_Settings):
     """`docs/guides/deployment.md` describes each."""
 
-    memory: Annotated[int, Field(ge=256, le=10240)] = 512
+    memory: Megabytes = NEW_ACCOUNTS_MEMORY
+    event_memory: Megabytes = NEW_ACCOUNTS_MEMORY
     turn_timeout: Annotated[Duration, between(limits.MINUTE, _TURN_TIMEOUT_MAX)] = _TURN_TIMEOUT_MAX
     concurrency: Annotated[int, Field(ge=capacity.SMALLEST_CAP, le=1000)] | None = None
     audit_retention: Annotated[Duration, between(limits.AUDIT_RETENTION_MIN, 36500 * limits.DAY)] | None = None
     log_retention_days: Annotated[int, AfterValidator(_log_days)] = 30
     kms_key_arn: KeyArn | None = None
     snap_start: bool = False
+    tracing: bool = False
     domain: Domain | None = None
     vpc: Vpc | None = None
     alarm_email: Email | None = None

@@ -31,6 +31,8 @@ def everything():
     """No setting at its default."""
     settings = Settings(
         memory=2048,
+        event_memory=1024,
+        tracing=True,
         turn_timeout="5m",
         concurrency=20,
         audit_retention="400d",

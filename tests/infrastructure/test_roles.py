@@ -12,6 +12,7 @@ from threadwire_cdk.settings import Settings
 
 LOG = {"logs:CreateLogStream", "logs:PutLogEvents"}
 READ_SECRET = {"secretsmanager:GetSecretValue"}
+TRACE = {"xray:PutTelemetryRecords", "xray:PutTraceSegments"}
 SEND = {"sqs:SendMessage"}
 
 
@@ -44,6 +45,7 @@ def test_webhooks_reads_hook_tokens_and_sends_to_intake():
         secret("Staging/default/hook/token"): READ_SECRET,
         "IntakeQueue": SEND,
         KEY: {"kms:Decrypt", "kms:GenerateDataKey"},
+        "*": TRACE,
     }
 
 
@@ -113,7 +115,7 @@ def test_the_sweep_reads_no_index_by_person_and_takes_only_intakes_dead_letters(
 def test_code_in_a_vpc_cannot_use_the_network_actions_that_lambda_needs():
     statements = everything().statements(everything().functions["turns"]["Role"])
     [denied] = [statement for statement in statements if statement["Effect"] == "Deny"]
-    assert set(denied["Action"]) == everything().grants("turns")["*"]
+    assert set(denied["Action"]) == everything().grants("turns")["*"] - TRACE
     assert "lambda:SourceFunctionArn" in denied["Condition"]["ArnLike"]
 
 

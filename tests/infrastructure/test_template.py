@@ -1,13 +1,17 @@
 import json
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 from aws_cdk import App, Stack, aws_sqs
 
-from tests.infrastructure.templates import KEY, check_and_synthesize, default, everything, example, text
+from tests.infrastructure.templates import KEY, check_and_synthesize, default, everything, example, synthesize, text
+from tests.support.deployed import ROOT
+from threadwire.adapters.aws import invocation
 from threadwire.core.base import capacity, resources
-from threadwire_cdk import outputs
+from threadwire_cdk import outputs, packaging
+from threadwire_cdk.settings import Settings
 from threadwire_sandbox.emulator import table_definition
 
 both = pytest.mark.parametrize("stack", [default, everything])
@@ -36,23 +40,13 @@ def test_cfn_lint_finds_nothing():
     assert (result.returncode, result.stdout) == (0, ""), result.stderr
 
 
-@both
-def test_what_holds_data_keeps_its_logical_id(stack):
-    """A new id would make an upgrade replace it."""
-    holders = ("AWS::DynamoDB::Table", "AWS::SQS::Queue", "AWS::ApiGatewayV2::Api")
-    assert {id for id, resource in stack().resources.items() if resource["Type"] in holders} == {
-        "ThreadwireApi9A0A1E11",
-        "ThreadwireStorageStateTableABF42E8A",
-        "ThreadwireStorageAuditTable50D2AFA6",
-        "ThreadwireStorageRatesTable07668ED6",
-        "ThreadwireStorageIntakeQueue525F0477",
-        "ThreadwireStorageTurnsQueueEAECB5B6",
-        "ThreadwireStorageOutboxQueueC7693ECB",
-        "ThreadwireStorageIntakeDeadLetters7636E97A",
-        "ThreadwireStorageTurnsDeadLetters5231D6D6",
-        "ThreadwireStorageOutboxDeadLetters4E332247",
-        "ThreadwireStorageUndeliveredEventsC3921434",
-    }
+@pytest.mark.parametrize("stack", [default, everything, example])
+def test_every_resource_of_the_last_release_keeps_its_logical_id(stack):
+    """A new id would make an upgrade replace it. Versions are left out, since each change is meant to make one."""
+    released = json.loads(Path(__file__).with_name("released_ids.json").read_text())[stack.__name__]
+    now = {id: resource["Type"] for id, resource in stack().resources.items()}
+    assert len(released) > 70
+    assert {id: kind for id, kind in released.items() if now.get(id) != kind} == {}
 
 
 def test_tables_outlive_the_stack_and_can_be_restored():
@@ -100,6 +94,12 @@ def test_the_api_is_throttled():
     assert stage["DefaultRouteSettings"] == {"ThrottlingRateLimit": 100, "ThrottlingBurstLimit": 500}
 
 
+def test_the_access_log_needs_no_room_in_the_accounts_log_policy():
+    [stage] = default().all("ApiGatewayV2::Stage")
+    group = default().one(text(stage["AccessLogSettings"]["DestinationArn"]))
+    assert group["LogGroupName"].startswith("/aws/vendedlogs/")
+
+
 def test_webhooks_face_the_internet_only_when_a_trigger_takes_them():
     def routes(stack):
         return {route["RouteKey"] for route in stack.all("ApiGatewayV2::Route")}
@@ -136,6 +136,31 @@ class TestSettings:
     def test_memory_and_timeout_are_those_of_turns(self):
         turns = everything().functions["turns"]
         assert (turns["MemorySize"], turns["Timeout"]) == (2048, 300)
+
+    def test_by_default_no_function_is_larger_than_a_new_account_allows(self):
+        assert max(function["MemorySize"] for function in default().functions.values()) == 512
+
+    def test_event_memory_is_that_of_the_functions_that_take_events_in(self):
+        larger = {name for name, function in everything().functions.items() if function["MemorySize"] == 1024}
+        assert larger == {"slack_events", "webhooks", "intake"}
+
+    def test_with_snap_start_a_new_layer_alone_makes_new_versions(self, tmp_path, monkeypatch):
+        def versions():
+            stack = synthesize("Threadwire", ROOT / "config", Settings(snap_start=True))
+            return {id for id, resource in stack.resources.items() if resource["Type"] == "AWS::Lambda::Version"}
+
+        before = versions()
+        assert versions() == before
+        (other := tmp_path / "layer-other").mkdir()
+        monkeypatch.setattr(packaging, "build_layer", lambda *_: other)
+        assert len(before) == len(versions() - before) == 3
+
+    def test_tracing_is_off_unless_asked_for_and_the_edge_never_loads_its_sdk(self):
+        assert not any("TracingConfig" in function for function in default().functions.values())
+        functions = everything().functions
+        assert all(function["TracingConfig"] == {"Mode": "Active"} for function in functions.values())
+        with_sdk = {name for name, each in functions.items() if invocation.TRACING in each["Environment"]["Variables"]}
+        assert with_sdk == {*resources.QUEUES, "sweeps"}
 
     def test_a_given_concurrency_replaces_the_look_at_the_quota(self):
         assert everything().one("TurnsQueueMapping")["ScalingConfig"] == {"MaximumConcurrency": 20}

@@ -7,6 +7,7 @@ from tests.simulation.world import World
 from threadwire.core.base import limits
 from threadwire.core.base.limits import DAY
 from threadwire.core.chat import sentences
+from threadwire.usecases.sweeps.retention import sweep_retention
 
 
 def kinds(world):
@@ -41,7 +42,7 @@ def test_a_session_expires_with_a_notice_and_is_later_deleted_whole():
         world.reply(root, "still there?")
         world.settle()
         assert world.texts(root)[-1] == sentences.EXPIRED and len(world.agent.runs) == 1
-        session = {"head", "work", "measurement"}
+        session = {"head", "work", "measurement", "turn_measurement"}
         assert after(world, limits.IGNORED_KEPT - 100) == session | {"claim", "ignored"}
         assert after(world, 100) == session | {"claim"}
         assert after(world, limits.CLAIM_KEPT) == session
@@ -58,6 +59,19 @@ def test_audit_entries_go_only_when_a_retention_is_set():
         assert world.audit()
         after(world, DAY)
         assert not world.audit()
+
+
+def test_a_retention_that_reaches_back_before_1970_keeps_the_audit_log_and_erases_the_rest():
+    with World(audit_retention=36500 * DAY) as world:
+        world.slack.mention("hello")
+        world.settle()
+        assert "claim" in kinds(world)
+        world.skip(limits.CLAIM_KEPT + DAY)
+        erased = []
+        world.invoke("sweeps", lambda services, deadline: erased.append(sweep_retention(services, deadline)))
+        world.run(20)
+        assert (len(erased), "claim" in kinds(world)) == (1, False)
+        assert world.audit()
 
 
 def test_a_reply_that_slack_never_takes_is_dropped_after_30_days(world):

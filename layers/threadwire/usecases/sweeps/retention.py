@@ -38,7 +38,7 @@ def _erasures(services: Services, shard: str, now: float) -> Iterator[int]:
             yield (
                 _erase_session(services, key, now) if key.sk == Head.key_of("").sk else store.erase(key, expired_by=now)
             )
-    if services.audit_retention:
+    if services.audit_retention and services.audit_retention < now:  # nothing was written before 1970
         for key in store.listed_keys("audit", "time", shard, sortable(now - services.audit_retention)):
             yield store.erase(key)
 
