@@ -135,7 +135,7 @@ class _Reader:
             if not isinstance(event, yaml.ScalarEvent):
                 raise self._refusal(path, "has a key that is not text. If the value starts with {{, put it in quotes.")
             key, line = event.value, event.start_mark.line + 1  # type: ignore[union-attr]
-            if not event.style:  # type: ignore[union-attr]
+            if not event.style:
                 self._refuse_invisible(event, invisible.ANY.search(key))
             if key in mapping:
                 message = f"is already set on line {self._lines[*path, key]}. Remove one of the two"
