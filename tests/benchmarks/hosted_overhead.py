@@ -15,9 +15,10 @@ from tests.support.emulator import aws_client
 from tests.support.hosted import HOST, Hosted, agent, tool
 from tests.support.http_stub import Response, stub
 from tests.support.models import PROVIDERS, Model, say, use
-from threadwire.adapters.hosted import clients, journal
+from threadwire.adapters.aws import regional
 from threadwire.core.hosted.messages import Call, Message
 from threadwire.core.hosted.transcript import HostedSession
+from threadwire.usecases.hosted import journal
 from threadwire_sandbox.options import MODELLED_NETWORK
 
 MESSAGES, TARGET, GROWTH = 200, 30, 10
@@ -34,7 +35,7 @@ def exchange(number):
 
 def lengthen(hosted, messages):
     session = hosted.store.get(HostedSession, HostedSession.key_of(hosted.thread, hosted.context))
-    stored = journal.Journal(hosted.agent._setting, session)
+    stored = journal.Journal(hosted.agent._assignment, session)
     for start in range(1, messages // 4, 20):
         numbers = range(start, min(start + 20, messages // 4))
         stored.write(*itertools.chain.from_iterable(map(exchange, numbers)))
@@ -46,7 +47,7 @@ def measure(provider, messages, dynamodb):
     replies = itertools.cycle([model.rendered(each, provider) for each in (use("disk", host="db1"), say(WORDS))])
     with stub(lambda _: next(replies)) as server, stub(lambda _: Response(200, b"93% full")) as disk:
         model.url = os.environ["AWS_ENDPOINT_URL_BEDROCK_RUNTIME"] = server.url
-        clients.client.cache_clear()
+        regional.client.cache_clear()
         limits = {"maxContextTokens": 1_000_000}
         helper = agent(model=model.spec(provider), guidance="Use @disk.", limits=limits)
         hosted = Hosted(helper, tool("disk", disk.url, inputSchema=HOST, readOnly=True))
@@ -56,7 +57,7 @@ def measure(provider, messages, dynamodb):
             turns = []
             for _ in range(TURNS):
                 if is_new_process:
-                    journal._held.clear()
+                    hosted.host.transcripts.clear()
                 dynamodb.clear()
                 cpu, began = time.process_time(), time.perf_counter()
                 assert hosted.ask().state == "completed"

@@ -12,11 +12,14 @@ from tests.support.sandbox import config_for, resource, write_config
 from threadwire.adapters.aws.dynamodb import DynamoDb
 from threadwire.adapters.aws.runtime import SystemRuntime
 from threadwire.adapters.config.files import load_config
-from threadwire.adapters.hosted import open_hosted
+from threadwire.bootstrap import hosted
 from threadwire.core.agents.measurement import Measurement
 from threadwire.core.agents.messages import Actor, Request, Task
 from threadwire.core.agents.port import Conversation
+from threadwire.core.base.cache import Cache
+from threadwire.core.chat.port import Channel
 from threadwire.core.hosted.transcript import Entry
+from threadwire.core.slack.render import unusable
 
 ANA = Actor(id="U0ANA", name="Ana")
 HOST = {"type": "object", "properties": {"host": {"type": "string"}}, "required": ["host"]}
@@ -45,16 +48,21 @@ def loaded(*resources, binding=None, files=None):
         return load_config(write_config(Path(folder), documents(*resources, binding=binding)))
 
 
-class Channel:
-    """All that a hosted agent asks of Slack."""
+class Chat:
+    """All that a hosted agent asks of the chat."""
 
     topic = "Payments on call"
 
-    def call(self, method, **arguments):
-        assert method == "conversations.info"
+    def is_direct(self, channel):
+        return channel.startswith("D")
+
+    def channel(self, channel):
         if isinstance(self.topic, Exception):
             raise self.topic
-        return {"channel": {"name": "payments", "topic": {"value": self.topic}}}
+        return Channel("payments", self.topic)
+
+    def cannot_show(self, pause):
+        return unusable(pause)
 
 
 class Telemetry:
@@ -80,7 +88,7 @@ class Hosted:
     """It is its own `Services`. Each call opens the agent anew, as another runner would."""
 
     def __init__(self, *resources, secrets=None, **parts):
-        self.runtime, self.slack, self.telemetry = Clock(), Channel(), Telemetry()
+        self.runtime, self.chat, self.telemetry = Clock(), Chat(), Telemetry()
         self.store = DynamoDb(aws_client("dynamodb"), new_stack(), self.runtime)
         self.secrets = CachedSecrets(secrets)
         self.commit, self.leaves_at = self.store.commit, math.inf
@@ -88,6 +96,7 @@ class Hosted:
         self.new_thread()
 
     def deploy(self, *resources, **parts):
+        self.cache = Cache(self.runtime)
         self.config = loaded(*resources, **parts)
         (self.binding,) = self.config.bindings()
 
@@ -97,7 +106,14 @@ class Hosted:
     @property
     def agent(self):
         conversation = Conversation(self.thread, TRACE_ID, self.commit, self.leaves_at)
-        return open_hosted(self.config, self.binding, conversation, self)
+        return hosted.open_agent(self, self.binding, conversation)
+
+    @property
+    def host(self):
+        return hosted.host(self)
+
+    def examine(self):
+        return hosted.examine_agent(self, self.binding)
 
     def request(self, words="hello", actor=ANA, **fields):
         text = f"[Slack: {actor.name} ({actor.id})]\n{words}" if actor else words

@@ -170,13 +170,13 @@ def test_the_screen_is_read_anew_on_each_turn(model):
         "- channel: #payments\n- topic: Payments on call\n- alert: DiskFull\n- alert's state: firing." in model.system()
     )
 
-    hosted.slack.topic, state.episode = "Frozen", Episode(began_at=60, fired_at=120, repeats=1, resolved_at=180)
+    hosted.chat.topic, state.episode = "Frozen", Episode(began_at=60, fired_at=120, repeats=1, resolved_at=180)
     hosted.store.commit(Save(state))
     hosted.ask()
     assert "topic: Frozen" in model.system() and "resolved at 1970-01-01 00:03 UTC" in model.system()
     assert "Repeats: 1" in model.system()
 
-    hosted.slack.topic = SlackError("conversations.info", "ratelimited")
+    hosted.chat.topic = SlackError("conversations.info", "ratelimited")
     hosted.store.erase(state.key())
     assert hosted.ask().state == "completed" and hosted.measurement.notes == [Note.SCREEN_UNREAD]
     assert "#payments" not in model.system() and "no longer followed" in model.system()

@@ -2,7 +2,7 @@ import pytest
 
 from tests.support.http_stub import Response, stub
 from tests.support.models import scripted_model
-from threadwire.adapters.hosted import clients
+from threadwire.adapters.aws import regional
 from threadwire.core.base import limits
 
 
@@ -11,7 +11,7 @@ def model(monkeypatch):
     monkeypatch.setattr(limits, "AGENT_BACKOFF_FIRST", 0.001)
     with scripted_model() as running:
         monkeypatch.setenv("AWS_ENDPOINT_URL_BEDROCK_RUNTIME", running.url)
-        clients.client.cache_clear()
+        regional.client.cache_clear()
         yield running
 
 

@@ -8,8 +8,8 @@ from tests.support.hosted import HOST, Hosted, agent, tool
 from tests.support.http_stub import Response
 from tests.support.models import say, use
 from tests.support.sandbox import resource, wait_for
-from threadwire.adapters.hosted.ledger import Ledger
 from threadwire.core.hosted.transcript import HostedSession
+from threadwire.usecases.hosted.ledger import Ledger
 
 
 def team(model, server, **parent):

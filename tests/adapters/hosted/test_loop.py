@@ -9,14 +9,13 @@ from tests.support.hosted import HOST, Hosted, agent, tool
 from tests.support.http_stub import Response
 from tests.support.models import call, say, use
 from tests.support.sandbox import wait_for
-from threadwire.adapters.hosted import journal
-from threadwire.adapters.hosted.ledger import Ledger
 from threadwire.core.agents.measurement import Note
 from threadwire.core.agents.messages import Fault, Task
 from threadwire.core.base import limits
 from threadwire.core.base.audit import AuditEntry
 from threadwire.core.base.metrics import Metric
 from threadwire.core.thread.head import Head
+from threadwire.usecases.hosted.ledger import Ledger
 
 
 def resources(model, server, path="", read_only=False, **spec):
@@ -129,7 +128,7 @@ def test_a_crash_at_any_write_resumes_from_the_table_and_runs_no_call_twice(mode
     model.script(otherwise=reply)
     request = hosted.request()
     crashed = hear(hosted.agent.send(request))
-    journal._held.clear()  # the successor is another process
+    hosted.host.transcripts.clear()  # the successor is another process
     is_found = hosted.agent.find(hosted.context, request.message_id)
     heard = hosted.follow(crashed.output) if is_found else hear(hosted.agent.send(request))
 

@@ -14,8 +14,7 @@ from tests.support.emulator import aws_client, emulator
 from tests.support.hosted import HOST, Hosted, agent, tool
 from tests.support.http_stub import Cut, Response
 from tests.support.mcp_server import mcp_server
-from tests.support.models import call, refuse, say
-from threadwire.adapters.hosted import examine, toolbox
+from tests.support.models import call, refuse, say, use
 from threadwire.core.agents.measurement import Note
 from threadwire.core.agents.messages import AgentError
 from threadwire.core.base import limits
@@ -209,7 +208,7 @@ def test_mcp_tools_are_held_to_the_limits_at_run_time_and_by_the_live_check(mode
 
     heard = hosted.ask()
     assert (heard.state, len(model.bodies)) == (("completed", 1) if fits else ("failed", 0))
-    (size,) = [each for each in examine(hosted.config, hosted.binding, hosted) if each.subject.endswith("size")]
+    (size,) = [each for each in hosted.examine() if each.subject.endswith("size")]
 
     assert size.ok == fits
     assert fits or all("The agent has too many tools attached (3/2)." in text for text in (heard.text, size.detail))
@@ -229,29 +228,28 @@ def test_an_mcp_server_that_refuses_is_shown_to_the_model_as_unavailable(model, 
 
 def test_the_live_checks_name_what_is_wrong_and_the_probe_spends_nothing(model, fleet):
     hosted = with_fleet(model, fleet)
-    model.script(say("Yes"), refuse(403))
+    model.script(use("fleet_restart", host="x"), say("Yes"), refuse(403))
     hosted.agent.probe()
     assert not model.bodies
-    assert all(each.ok for each in examine(hosted.config, hosted.binding, hosted))
+    assert all(each.ok for each in hosted.examine())
 
     hosted.deploy(agent(model=model.spec(), guidance="Use @fleet."), mcp(fleet, allowedTools=["reboot"]))
-    faults = {each.subject: each.detail for each in examine(hosted.config, hosted.binding, hosted) if not each.ok}
+    faults = {each.subject: each.detail for each in hosted.examine() if not each.ok}
 
     assert faults["Agent default/helper, model scripted"].startswith("HTTP 403. Check its API key")
-    assert faults["Agent default/helper, tool fleet"].startswith("the server has no usable tool named reboot.")
+    assert faults["Agent default/helper, tool fleet"].startswith("the server has no tool named reboot.")
 
 
 def test_the_live_check_passes_on_why_bedrock_refuses_a_model(model):
     hosted = Hosted(agent(model=model.spec("bedrock")))
     model.script(refuse(400, "ValidationException", "Use an inference profile."))
-    (fault,) = [each.detail for each in examine(hosted.config, hosted.binding, hosted) if not each.ok]
+    (fault,) = [each.detail for each in hosted.examine() if not each.ok]
     assert fault.startswith("ValidationException: Use an inference profile. Check its name")
 
 
 @pytest.mark.parametrize(("most", "offered"), [(3, 3), (2, 1)])
 def test_a_server_may_list_only_so_many_tools(model, fleet, monkeypatch, most, offered):
     monkeypatch.setattr(limits, "MCP_TOOLS", most)
-    monkeypatch.setattr(toolbox, "_listings", {})
     hosted = with_fleet(model, fleet)
     model.script(say("Fine."))
     hosted.ask()

@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 from fnmatch import fnmatchcase
 from typing import Any
 
-from threadwire.adapters.hosted.clients import client
+from threadwire.adapters.aws.regional import client
 from threadwire.core.base import limits
 from threadwire.core.base.ports import Json
 from threadwire.core.base.text import cut

@@ -14,9 +14,8 @@ from threadwire.adapters.tools.headers import server_headers
 from threadwire.core.agents.messages import AgentError, Fault
 from threadwire.core.base import limits
 from threadwire.core.base.ports import Json, Secrets
-from threadwire.core.config.tool import Mcp, Tool
+from threadwire.core.config.tool import Tool
 from threadwire.core.hosted import results
-from threadwire.core.hosted.arguments import schema_fault
 from threadwire.core.hosted.messages import ToolSpec
 from threadwire.core.hosted.results import Result
 
@@ -25,8 +24,10 @@ T = TypeVar("T")
 _REFUSALS = (-32601, -32602)  # JSON-RPC's unknown method and invalid parameters
 
 
-def list_tools(tool: Tool, server: Mcp, secrets: Secrets) -> list[ToolSpec]:
-    """The allowed tools whose schema is usable, by name. Raises `AgentError`."""
+def list_tools(tool: Tool, secrets: Secrets) -> list[ToolSpec]:
+    """The allowed tools, in order of name. Raises `AgentError`."""
+    server = tool.spec.mcp
+    assert server
 
     async def read(client: Client) -> list[ToolSpec]:
         found: dict[str, ToolSpec] = {}
@@ -35,7 +36,7 @@ def list_tools(tool: Tool, server: Mcp, secrets: Secrets) -> list[ToolSpec]:
             page = await client.list_tools(cursor=cursor)
             seen += len(page.tools) or 1
             for each in page.tools:
-                if each.name in (server.allowed_tools or [each.name]) and not schema_fault(each.input_schema):
+                if each.name in (server.allowed_tools or [each.name]):
                     found[each.name] = ToolSpec.of(each.name, each.description or "", each.input_schema)
             if not (cursor := page.next_cursor) and seen <= limits.MCP_TOOLS:
                 return [found[name] for name in sorted(found)]  # in one order, for the provider's cache

@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 
+from threadwire.core.checks.bindings import agent_problems
+from threadwire.core.checks.scope import Scope
 from threadwire.core.config.agent import Agent, Child, Flow
 from threadwire.core.config.faults import Problem, suggestion
-from threadwire.core.config.resource import Scope
 from threadwire.core.config.tool import Tool
 from threadwire.core.hosted import builtin
 from threadwire.core.hosted.mentions import library_id, mentions, passages, tool_ids
@@ -69,9 +70,8 @@ def _child_problems(field: str, agent: Agent, child: Child, scope: Scope) -> Ite
         yield f"{field}.identity", "is for a child on an AgentBackend. Remove it."
     if child.agent.backend_ref and not child.description.strip():
         yield f"{field}.description", "is required for an A2A child. Say what work to hand it."
-    for place, message in agent.binding_for(child).problems(scope):
-        if isinstance(place, str) and place.startswith(("spec.agent", "spec.identity")):
-            yield field + place.removeprefix("spec"), message
+    for place, message in agent_problems(agent.binding_for(child), scope):
+        yield field + str(place).removeprefix("spec"), message
 
 
 def _delegation_problems(agent: Agent, scope: Scope) -> Iterator[Problem]:

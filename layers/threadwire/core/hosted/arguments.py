@@ -6,6 +6,7 @@ from typing import Any
 from urllib.parse import quote, urlencode
 
 from threadwire.core.base.text import cut, well_formed
+from threadwire.core.hosted.schemas import mismatch
 
 PLACEHOLDER = re.compile(r"\{(\w+)\}", re.ASCII)
 _FAULT_UNITS = 300
@@ -13,21 +14,6 @@ _FAULT_UNITS = 300
 
 class BadArguments(Exception):
     """Its message goes back to the model."""
-
-
-def schema_fault(schema: dict[str, Any]) -> str:
-    """What is wrong with a tool's input schema; "" if nothing is."""
-    from jsonschema import SchemaError
-
-    if schema.get("type") != "object":
-        return "must be a JSON Schema with type: object."
-    try:
-        _validator_class(schema).check_schema(schema)
-    except SchemaError as error:
-        return f"is not a JSON Schema: correct {error.json_path.removeprefix('$.')}."
-    if re.search(r'(?<!\\)"\$ref": "(?!#)', json.dumps(schema)):
-        return "refers to another document. Copy that into $defs."
-    return ""
 
 
 def parsed(text: str) -> dict[str, Any] | None:
@@ -41,29 +27,11 @@ def parsed(text: str) -> dict[str, Any] | None:
 
 
 def checked(text: str, schema: dict[str, Any]) -> dict[str, Any]:
-    from jsonschema.exceptions import best_match
-    from referencing import Registry
-    from referencing.exceptions import Unresolvable
-
     if (arguments := parsed(text)) is None:
         raise BadArguments("the arguments are not a JSON object")
-    try:
-        # With no registry of its own, the validator would fetch any URL that a schema refers to.
-        error = best_match(_validator_class(schema)(schema, registry=Registry()).iter_errors(arguments))
-    except (Unresolvable, RecursionError):
-        raise BadArguments("the arguments could not be checked against the tool's schema") from None
-    if error:
-        raise BadArguments(cut(well_formed(f"{error.json_path}: {error.message}"), _FAULT_UNITS))
+    if fault := mismatch(arguments, schema):
+        raise BadArguments(cut(well_formed(fault), _FAULT_UNITS))
     return arguments
-
-
-def _validator_class(schema: dict[str, Any]) -> Any:
-    from jsonschema import Draft202012Validator
-    from jsonschema.validators import validator_for
-
-    return (
-        validator_for(schema, Draft202012Validator) if isinstance(schema.get("$schema"), str) else Draft202012Validator
-    )
 
 
 def refuse_undeclared(arguments: dict[str, Any], schema: dict[str, Any]) -> None:

@@ -3,6 +3,7 @@
 import zlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import Literal
 
 from threadwire.core.agents.sections import Section
 from threadwire.core.base import limits
@@ -61,6 +62,8 @@ class Prompt:
     tools: Sequence[ToolSpec] = ()
     cache_after: Sequence[int] = ()  # places in `system`
     cache_messages: bool = False
+    cache_after_messages: Sequence[int] = ()  # places in `messages`
+    cache_lifetime: Literal["5m", "1h"] = "5m"
     trace: Trace | None = None
     results_cleared: int = 0
     exchanges_left_out: int = 0

@@ -7,6 +7,7 @@ from threadwire.core.config.agent import Agent
 from threadwire.core.config.tool import Tool
 from threadwire.core.hosted.mentions import Passage, mentions, passages, tool_ids
 from threadwire.core.hosted.messages import ToolSpec
+from threadwire.core.hosted.team import described
 
 _SPLIT = "or split the work among child agents."
 
@@ -38,7 +39,7 @@ class Use(NamedTuple):
 def declared_tools(tool: Tool) -> list[ToolSpec]:
     """What the files say of a Tool. Only an MCP server knows its tools' sizes, so these are the least they can be."""
     if not tool.spec.mcp:
-        return [tool.described()]
+        return [described(tool)]
     return [ToolSpec(name, "", "") for name in dict.fromkeys(tool.spec.mcp.allowed_tools or [tool.metadata.name])]
 
 

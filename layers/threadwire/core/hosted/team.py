@@ -25,6 +25,15 @@ def library_tools(config: Config, agent: Agent) -> list[Tool]:
     return [tool for id in tool_ids(agent) if (tool := config.resource(Tool, id))]
 
 
+def described(tool: Tool) -> ToolSpec:
+    """As a model is told of it. An MCP server describes its tools itself."""
+    spec, name = tool.spec, tool.metadata.name
+    if spec.cloudwatch:
+        description, schema = builtin.cloudwatch(spec.cloudwatch.read, spec.cloudwatch.log_groups)
+        return ToolSpec.of(name, f"{description} {spec.description}".strip(), schema)
+    return ToolSpec.of(name, spec.description, spec.input_schema or builtin.NO_ARGUMENTS)
+
+
 def own_tools(config: Config, agent: Agent, step: str | None = None) -> list[tuple[ToolSpec, Child | None]]:
     """Those that are not from the library. In a flow, a child that some steps mention is offered only on those."""
     names = mentioned(agent, step)

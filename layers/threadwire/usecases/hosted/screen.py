@@ -2,26 +2,23 @@
 
 from datetime import UTC, datetime
 
-from threadwire.adapters.hosted.setting import Setting
 from threadwire.core.chat.ids import ThreadId
-from threadwire.core.slack.events import is_direct
-from threadwire.core.slack.markup import plain
 from threadwire.core.thread.head import Head
 from threadwire.core.triggers.episodes import Episode
 from threadwire.core.triggers.story import episode_of
+from threadwire.usecases.hosted.assignment import Assignment
 
 
-def channel(setting: Setting) -> list[tuple[str, str]]:
-    id = ThreadId(setting.conversation.thread).channel
-    if is_direct(id):
+def channel(assignment: Assignment) -> list[tuple[str, str]]:
+    chat, id = assignment.services.chat, ThreadId(assignment.conversation.thread).channel
+    if chat.is_direct(id):
         return [("channel", "a direct message")]
-    info = setting.services.slack.call("conversations.info", channel=id)["channel"]
-    topic = plain((info.get("topic") or {}).get("value") or "")
-    return [("channel", f"#{info['name']}"), *([("topic", topic)] if topic else [])]
+    name, topic = chat.channel(id)
+    return [("channel", f"#{name}"), *([("topic", topic)] if topic else [])]
 
 
-def alert(setting: Setting) -> list[tuple[str, str]]:
-    store, thread = setting.services.store, setting.conversation.thread
+def alert(assignment: Assignment) -> list[tuple[str, str]]:
+    store, thread = assignment.services.store, assignment.conversation.thread
     head = store.get(Head, Head.key_of(thread))
     if not head or not head.alert_name:
         return []

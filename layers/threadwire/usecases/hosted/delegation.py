@@ -3,9 +3,6 @@
 from collections.abc import Callable
 from dataclasses import replace
 
-from threadwire.adapters.hosted.journal import Journal
-from threadwire.adapters.hosted.setting import Setting
-from threadwire.adapters.hosted.stream import Listener
 from threadwire.core.agents.messages import (
     AgentError,
     Ended,
@@ -26,6 +23,9 @@ from threadwire.core.base.waits import backoff
 from threadwire.core.hosted import results
 from threadwire.core.hosted.messages import Call
 from threadwire.core.hosted.results import Result
+from threadwire.usecases.hosted.assignment import Assignment
+from threadwire.usecases.hosted.journal import Journal
+from threadwire.usecases.hosted.stream import Listener
 
 OpenChild = Callable[[str], Agent | None]
 
@@ -34,8 +34,8 @@ _NOT_TAKEN = (Fault.UNREACHABLE, Fault.BUSY, Fault.UNAUTHORIZED, Fault.REJECTED,
 
 
 class Delegation:
-    def __init__(self, setting: Setting, journal: Journal, listener: Listener, open_child: OpenChild) -> None:
-        self._setting = setting
+    def __init__(self, assignment: Assignment, journal: Journal, listener: Listener, open_child: OpenChild) -> None:
+        self._assignment = assignment
         self._journal = journal
         self._listener = listener
         self._open_child = open_child
@@ -80,7 +80,7 @@ class Delegation:
                 end = self._listen(call, stream, output)
             except AgentError as error:
                 self._listener.check()
-                self._setting.log("child_call_failed", error, child=run.child)
+                self._assignment.log("child_call_failed", error, child=run.child)
                 failures = failures + 1 if output.text_bytes + output.step_bytes == heard else 1
                 if not run.child_task:
                     return (results.not_run if error.fault in _NOT_TAKEN else results.unknown)(f"the agent is {error}")
@@ -121,11 +121,11 @@ class Delegation:
 
     def _cancel(self, child: Agent) -> None:
         if task := self._journal.run.child_task:
-            cancel_child(self._setting, child, task)
+            cancel_child(self._assignment, child, task)
 
 
-def cancel_child(setting: Setting, child: Agent, task: Task) -> None:
+def cancel_child(assignment: Assignment, child: Agent, task: Task) -> None:
     try:
         child.cancel(task)
     except AgentError as error:
-        setting.log("child_not_cancelled", error)
+        assignment.log("child_not_cancelled", error)

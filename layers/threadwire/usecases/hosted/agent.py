@@ -2,48 +2,32 @@
 
 import contextlib
 from collections.abc import Callable
-from dataclasses import replace
 
-from threadwire.adapters.a2a import A2AAgent
-from threadwire.adapters.hosted import checks
-from threadwire.adapters.hosted.delegation import cancel_child
-from threadwire.adapters.hosted.journal import Journal
-from threadwire.adapters.hosted.loop import Loop
-from threadwire.adapters.hosted.setting import Services, Setting
-from threadwire.adapters.hosted.stream import Listener, Stream
 from threadwire.core.agents import port
 from threadwire.core.agents.measurement import Measurement, Note
 from threadwire.core.agents.messages import AgentError, Answer, Fault, Named, Pause, Request, Task, Text
-from threadwire.core.agents.port import AgentStream, Conversation
+from threadwire.core.agents.port import AgentStream
 from threadwire.core.base import limits
 from threadwire.core.base.records import Conflict
-from threadwire.core.config import Binding, Config
-from threadwire.core.config.agent import Agent
 from threadwire.core.hosted.instructions import fit_for_instructions
 from threadwire.core.hosted.messages import Message
 from threadwire.core.hosted.transcript import HostedSession, Run, artifact_id, opening, snapshot
+from threadwire.usecases.hosted import checks
+from threadwire.usecases.hosted.assignment import Assignment
+from threadwire.usecases.hosted.delegation import cancel_child
+from threadwire.usecases.hosted.journal import Journal
+from threadwire.usecases.hosted.loop import Loop
+from threadwire.usecases.hosted.stream import Listener, Stream
 
 _WORDS_CHARS = 8000
 _NO_PROGRESS = "The agent kept being interrupted before it could finish a step."
 
 
-def open_hosted(config: Config, binding: Binding, conversation: Conversation, services: Services) -> "HostedAgent":
-    return HostedAgent(
-        Setting(config, binding, conversation, services, services.runtime.now(), (_of(config, binding),))
-    )
-
-
-def _of(config: Config, binding: Binding) -> Agent:
-    agent = config.resource(Agent, binding.hosted_agent_id or "")
-    assert agent
-    return agent
-
-
 class HostedAgent:
     picks_context = False
 
-    def __init__(self, setting: Setting) -> None:
-        self._setting = setting
+    def __init__(self, assignment: Assignment) -> None:
+        self._assignment = assignment
 
     def send(self, request: Request) -> AgentStream:
         return self._stream(lambda listener: self._send(request, listener))
@@ -70,7 +54,7 @@ class HostedAgent:
             # The loop may be making its last write.
             with contextlib.suppress(Conflict):
                 if (session := self._session(task.context_id)) and session.task == task:
-                    self._abandon(Journal(self._setting, session))
+                    self._abandon(Journal(self._assignment, session))
                 return
         raise AgentError(Fault.LOST, "the task is still running")
 
@@ -80,27 +64,30 @@ class HostedAgent:
         return session.task if session and session.run.id == message_id else None
 
     def probe(self) -> None:
-        checks.probe(self._setting.config, self._setting.binding, self._setting.services)
+        checks.probe(self._assignment.host, self._assignment.binding)
 
     def _stream(self, work: Callable[[Listener], None]) -> AgentStream:
-        return Stream(work, self._setting.log)
+        return Stream(self._assignment.services.runtime, work, self._assignment.log)
 
     def _send(self, request: Request, listener: Listener) -> None:
-        setting, id = self._setting, request.context_id or request.message_id
+        assignment, id = self._assignment, request.context_id or request.message_id
         session = self._session(id)
         if session and session.run.id == request.message_id:
-            self._resume(Journal(setting, session), listener)
+            self._resume(Journal(assignment, session), listener)
             return
-        person = request.actor.id if request.actor and not setting.is_child else ""
-        run = Run(id=request.message_id, first=0, at=setting.now(), person=person, words=request.words[:_WORDS_CHARS])
+        person = request.actor.id if request.actor and not assignment.is_child else ""
+        run = Run(
+            id=request.message_id, first=0, at=assignment.now(), person=person, words=request.words[:_WORDS_CHARS]
+        )
         if session:
-            journal, messages = Journal(setting, session), [Message("user", request.text)]
+            journal, messages = Journal(assignment, session), [Message("user", request.text)]
             self._abandon(journal)
         else:
             session = self._new_session(id, run)
-            journal, messages = Journal(setting, session), opening(request)
+            journal, messages = Journal(assignment, session), opening(request)
         run.first = session.length + len(messages) - 1
         session.run = run
+        session.measurement.start_turn(run.at)
         session.variables |= fit_for_instructions(request.variables)
         if person:
             session.language = session.language.after(request.words)
@@ -109,19 +96,20 @@ class HostedAgent:
         self._loop(journal, listener)
 
     def _new_session(self, id: str, run: Run) -> HostedSession:
-        agent, thread = self._setting.agent, self._setting.conversation.thread
+        agent, thread = self._assignment.agent, self._assignment.conversation.thread
         context = agent.spec.context
         measurement = Measurement(
             thread=thread,
             conversation=id,
             subject=f"Agent/{agent.id}",
+            binding=self._assignment.binding.id,
             started=run.at,
             updated=run.at,
             mode=context.mode,
             budget=context.budget,
             notes=[Note.FLOW] if agent.spec.flow else [],
         )
-        settings, birth = context.model_dump(by_alias=True), self._setting.services.runtime.new_id()
+        settings, birth = context.model_dump(by_alias=True), self._assignment.services.runtime.new_id()
         return HostedSession(thread=thread, id=id, birth=birth, settings=settings, measurement=measurement, run=run)
 
     def _resume(self, journal: Journal, listener: Listener) -> None:
@@ -139,29 +127,29 @@ class HostedAgent:
         self._loop(journal, listener)
 
     def _loop(self, journal: Journal, listener: Listener) -> None:
-        Loop(self._setting, journal, listener, self._child).run()
+        Loop(self._assignment, journal, listener, self._child).run()
 
     def _abandon(self, journal: Journal) -> None:
         run = journal.run
         if run.outcome:
             return
         if run.child_task and (child := self._child(run.child)):
-            cancel_child(self._setting, child, run.child_task)
+            cancel_child(self._assignment, child, run.child_task)
         journal.end_early("canceled")
 
     def _child(self, name: str) -> port.Agent | None:
-        setting = self._setting
-        child = next((child for child in setting.agent.spec.children if child.name == name), None)
+        assignment = self._assignment
+        child = next((child for child in assignment.agent.spec.children if child.name == name), None)
         if child is None:
             return None
-        binding = setting.agent.binding_for(child)
+        binding = assignment.agent.binding_for(child)
         if child.agent.agent_ref:
-            return HostedAgent(replace(setting, chain=(*setting.chain, _of(setting.config, binding))))
-        return A2AAgent(setting.config.backend(binding), binding, setting.conversation, setting.services.secrets)
+            return HostedAgent(assignment.handed_to(binding))
+        return assignment.host.open_backend(binding, assignment.conversation)
 
     def _session(self, id: str) -> HostedSession | None:
-        return self._setting.services.store.get(
-            HostedSession, HostedSession.key_of(self._setting.conversation.thread, id)
+        return self._assignment.services.store.get(
+            HostedSession, HostedSession.key_of(self._assignment.conversation.thread, id)
         )
 
     def _session_of(self, task: Task) -> HostedSession:
@@ -171,7 +159,7 @@ class HostedAgent:
         return session
 
     def _journal(self, task: Task) -> Journal:
-        return Journal(self._setting, self._session_of(task))
+        return Journal(self._assignment, self._session_of(task))
 
 
 def _waiting_on(run: Run) -> Pause | None:

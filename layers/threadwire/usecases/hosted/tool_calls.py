@@ -3,31 +3,34 @@
 import json
 from collections.abc import Callable, Mapping
 
-from threadwire.adapters.hosted import tools
-from threadwire.adapters.hosted.delegation import Delegation, OpenChild
-from threadwire.adapters.hosted.journal import Journal
-from threadwire.adapters.hosted.setting import Setting
-from threadwire.adapters.hosted.stream import Listener
-from threadwire.adapters.hosted.toolbox import Offer
 from threadwire.core.agents.messages import Pause, Question, ToolCall, ToolRequest, ToolResult
+from threadwire.core.base import limits
 from threadwire.core.base.ports import Json
+from threadwire.core.base.redact import redact_tool_result
+from threadwire.core.base.text import size
 from threadwire.core.config.tool import Tool
 from threadwire.core.hosted import builtin, results
-from threadwire.core.hosted.arguments import BadArguments, checked
+from threadwire.core.hosted.arguments import BadArguments, checked, http_request, refuse_undeclared
 from threadwire.core.hosted.messages import Call
 from threadwire.core.hosted.results import Result
-from threadwire.core.slack.render import unusable
+from threadwire.usecases.hosted.assignment import Assignment
+from threadwire.usecases.hosted.delegation import Delegation, OpenChild
+from threadwire.usecases.hosted.journal import Journal
+from threadwire.usecases.hosted.stream import Listener
+from threadwire.usecases.hosted.toolbox import Offer
 
 DIALECT = "hosted"
 _CHANGED = "This tool was changed after it was approved."
+# Read past the limit, so that a secret which lies across the cut is still recognised.
+_OVERLAP = 8 * limits.KIB
 
 
-class Calls:
-    def __init__(self, setting: Setting, journal: Journal, listener: Listener, open_child: OpenChild) -> None:
-        self._setting = setting
+class ToolCalls:
+    def __init__(self, assignment: Assignment, journal: Journal, listener: Listener, open_child: OpenChild) -> None:
+        self._assignment = assignment
         self._journal = journal
         self._listener = listener
-        self._delegation = Delegation(setting, journal, listener, open_child)
+        self._delegation = Delegation(assignment, journal, listener, open_child)
 
     def make(self, call: Call, offers: Callable[[], Mapping[str, Offer]]) -> None:
         run = self._journal.run
@@ -41,7 +44,7 @@ class Calls:
             run.pause, run.answer = outcome, None
             self._journal.write()
             return
-        result = results.bounded(outcome, self._setting.agent.spec.limits.max_tool_result_bytes)
+        result = results.bounded(outcome, self._assignment.agent.spec.limits.max_tool_result_bytes)
         self._journal.write_result(call, result)
         self._listener.tell(ToolCall(call.id, call.name, call.arguments))
         self._listener.tell(ToolResult(call.id, call.name, result.text, result.failed))
@@ -62,7 +65,11 @@ class Calls:
         return results.not_run("its server is unavailable")
 
     def _use(self, call: Call, offer: Offer, tool: Tool, arguments: Json) -> Result | Pause:
-        execute = tools.prepared(tool, offer, arguments, self._setting)
+        # Nobody is asked to approve a call that cannot run.
+        if not tool.spec.mcp:
+            refuse_undeclared(arguments, offer.schema)
+        if http := tool.spec.http:
+            http_request(http.method, http.url, http.query, arguments)
         if offer.needs_approval and (obstacle := self._approval(call, offer, arguments)):
             return obstacle
         self._leave_to_successor(tool.spec.timeout)
@@ -70,7 +77,16 @@ class Calls:
         self._journal.run.started = True
         self._journal.write()
         self._listener.check()  # a Stop may have come during the write
-        return execute()
+        return self._run(offer, tool, arguments)
+
+    def _run(self, offer: Offer, tool: Tool, arguments: Json) -> Result:
+        most = self._assignment.agent.spec.limits.max_tool_result_bytes + _OVERLAP
+        result = self._assignment.host.tools.run(tool, offer.remote_name, arguments, most)
+        self._assignment.log("tool_called", tool=offer.spec.name, failed=result.failed)
+        if not tool.spec.redact:
+            return result
+        # Redacting can bring what was cut under the limit, and the model must still be told of the cut.
+        return Result(redact_tool_result(result.text[:most]), result.failed, is_part=size(result.text) >= most)
 
     def _approval(self, call: Call, offer: Offer, arguments: Json) -> Result | Pause | None:
         """None once a person has approved exactly this call."""
@@ -78,7 +94,7 @@ class Calls:
         shown = ToolRequest(id=call.id, name=call.name, arguments=json.dumps(arguments, ensure_ascii=False))
         pause = Pause(dialect=DIALECT, request_id=f"{call.id}.{offer.fingerprint}", tools=(shown,))
         if not (run.pause and run.answer):
-            reason = unusable(pause)
+            reason = self._cannot_show(pause)
             return results.not_run(f"it needs approval, and {reason}") if reason else pause
         if not run.answer.approved:
             return results.not_run(run.answer.reason or "it was denied")
@@ -89,15 +105,21 @@ class Calls:
     def _ask(self, call: Call, arguments: Json) -> Result | Pause:
         if answer := self._journal.run.answer:
             return Result(answer.text or ", ".join(choice for choices in answer.choices for choice in choices))
-        if not self._setting.binding.spec.interactions.ask_user:
+        if not self._assignment.binding.spec.interactions.ask_user:
             return results.not_run("questions are off in this channel")
         question = Question(text=arguments["question"], choices=tuple(arguments.get("choices", ())))
         pause = Pause(dialect=DIALECT, request_id=call.id, questions=(question,))
-        return results.not_run(reason) if (reason := unusable(pause)) else pause
+        return results.not_run(reason) if (reason := self._cannot_show(pause)) else pause
+
+    def _cannot_show(self, pause: Pause) -> str:
+        """The runner would end the turn over such a pause. Told now, the model can ask for less."""
+        if size(pause.model_dump_json()) > limits.PAUSE_BYTES:
+            return "it is too large to show to a person"
+        return self._assignment.services.chat.cannot_show(pause)
 
     def _leave_to_successor(self, seconds: float) -> None:
         """A call that the hand-over cuts has an unknown outcome. So wait for a successor that will have more time."""
-        setting = self._setting
-        left = setting.conversation.leaves_at - setting.now()
-        if left < min(seconds, setting.now() - setting.opened_at):
+        assignment = self._assignment
+        left = assignment.conversation.leaves_at - assignment.now()
+        if left < min(seconds, assignment.now() - assignment.opened_at):
             self._listener.wait(max(left, 0) + seconds)

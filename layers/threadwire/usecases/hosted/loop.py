@@ -2,14 +2,6 @@
 
 from functools import cached_property
 
-from threadwire.adapters.hosted import remembering
-from threadwire.adapters.hosted.asking import Asker, OverLimit
-from threadwire.adapters.hosted.calls import Calls
-from threadwire.adapters.hosted.delegation import OpenChild
-from threadwire.adapters.hosted.journal import Journal
-from threadwire.adapters.hosted.setting import Setting
-from threadwire.adapters.hosted.sources import Gathered, gather
-from threadwire.adapters.hosted.stream import Listener
 from threadwire.core.agents.measurement import Note
 from threadwire.core.agents.messages import Ended, Paused, Text
 from threadwire.core.config.context import AgentContext
@@ -18,17 +10,25 @@ from threadwire.core.hosted.assemble import assemble
 from threadwire.core.hosted.messages import Message
 from threadwire.core.hosted.reply import CUT_OFF, ModelError, Trouble
 from threadwire.core.hosted.transcript import Outcome, artifact_id
+from threadwire.usecases.hosted import memories
+from threadwire.usecases.hosted.assignment import Assignment
+from threadwire.usecases.hosted.delegation import OpenChild
+from threadwire.usecases.hosted.journal import Journal
+from threadwire.usecases.hosted.model_calls import ModelCalls, OverLimit
+from threadwire.usecases.hosted.sources import Gathered, gather
+from threadwire.usecases.hosted.stream import Listener
+from threadwire.usecases.hosted.tool_calls import ToolCalls
 
 _OUTCOMES: dict[Trouble, Outcome] = {Trouble.DECLINED: "rejected", Trouble.TOO_LONG: "context_limit"}
 
 
 class Loop:
-    def __init__(self, setting: Setting, journal: Journal, listener: Listener, open_child: OpenChild) -> None:
-        self._setting = setting
+    def __init__(self, assignment: Assignment, journal: Journal, listener: Listener, open_child: OpenChild) -> None:
+        self._assignment = assignment
         self._journal = journal
         self._listener = listener
-        self._asker = Asker(setting, journal.session.measurement, listener)
-        self._calls = Calls(setting, journal, listener, open_child)
+        self._model_calls = ModelCalls(assignment, journal.session.measurement, listener)
+        self._tool_calls = ToolCalls(assignment, journal, listener, open_child)
 
     def run(self) -> None:
         run = self._journal.run
@@ -42,7 +42,7 @@ class Loop:
             except OverLimit as limit:
                 self._journal.end_early(limit.outcome, limit.sentence, limit.writes)
             except ModelError as error:
-                self._setting.log("model_call_failed", error)
+                self._assignment.log("model_call_failed", error)
                 self._write("")
                 outcome = _OUTCOMES.get(error.trouble, "failed")
                 self._journal.end_early(outcome, error.trouble.value if outcome == "failed" else "")
@@ -53,10 +53,10 @@ class Loop:
     def _move(self) -> None:
         journal, run = self._journal, self._journal.run
         if call := journal.next_call:
-            self._calls.make(call, lambda: self._gathered.offers)
+            self._tool_calls.make(call, lambda: self._gathered.offers)
         elif run.person and (command := memory.command(run.words)):
-            self._reply(remembering.obey(self._setting, run, command))
-        elif run.steps >= self._setting.agent.spec.limits.max_steps:
+            self._reply(memories.obey(self._assignment, run, command))
+        elif run.steps >= self._assignment.agent.spec.limits.max_steps:
             journal.end_early("out_of_steps")
         else:
             self._choose_step()
@@ -64,35 +64,37 @@ class Loop:
 
     @cached_property
     def _gathered(self) -> Gathered:
-        return gather(self._setting, self._journal.session)
+        return gather(self._assignment, self._journal.session)
 
     def _ask_model(self) -> None:
         journal, session, run = self._journal, self._journal.session, self._journal.run
-        agent, settings = self._setting.agent, AgentContext.model_validate(session.settings)
+        agent, settings = self._assignment.agent, AgentContext.model_validate(session.settings)
         prompt = assemble(agent, settings, self._gathered.sources, journal.history, session.trace)
-        reply = self._asker.ask(agent.spec.model, prompt, self._write)
+        reply = self._model_calls.ask(agent.spec.model, prompt, self._write)
         message = reply.message(session.length)
         if reply.cut_off:
             self._write(CUT_OFF)
         session.trace = prompt.trace or session.trace
         run.steps += 1
+        for call in message.calls:
+            session.measurement.add_tool_call(call.name)
         run.outcome = None if message.calls else "completed"
         journal.write(message)
         remembers = run.outcome and run.person and agent.spec.memory.enabled
-        if remembers and not remembering.learn(self._setting, self._asker, run):
+        if remembers and not memories.learn(self._assignment, self._model_calls, run):
             session.measurement.note(Note.MEMORY_UNWRITTEN)
             journal.write()
 
     def _choose_step(self) -> None:
-        session, run, spec = self._journal.session, self._journal.run, self._setting.agent.spec
+        session, run, spec = self._journal.session, self._journal.run, self._assignment.agent.spec
         if not spec.flow or run.step_chosen:
             return
         step = spec.flow.step(session.step)
         chosen: str | None = step.name
         if session.step and step.next:
-            variables = session.variables | self._setting.binding.spec.variables
+            variables = session.variables | self._assignment.binding.spec.variables
             request = flow.decision_request(step, variables, self._journal.history)
-            chosen = flow.chosen_step(step, self._asker.ask(spec.flow.decision_model or spec.model, request).text)
+            chosen = flow.chosen_step(step, self._model_calls.ask(spec.flow.decision_model or spec.model, request).text)
         if not chosen:
             session.measurement.note(Note.STEP_UNDECIDED)
         session.step, run.step_chosen = chosen or step.name, True

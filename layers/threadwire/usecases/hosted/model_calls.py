@@ -2,10 +2,6 @@
 
 from collections.abc import Callable, Sequence
 
-from threadwire.adapters.hosted import models
-from threadwire.adapters.hosted.ledger import Ledger
-from threadwire.adapters.hosted.setting import Setting
-from threadwire.adapters.hosted.stream import Listener
 from threadwire.core.agents.measurement import Measurement, Note, Usage
 from threadwire.core.agents.messages import Status
 from threadwire.core.agents.sections import Section
@@ -20,6 +16,9 @@ from threadwire.core.config.language_model import LanguageModel
 from threadwire.core.hosted.assemble import Prompt
 from threadwire.core.hosted.reply import ModelError, Reply, Trouble
 from threadwire.core.hosted.transcript import Outcome
+from threadwire.usecases.hosted.assignment import Assignment
+from threadwire.usecases.hosted.ledger import Ledger
+from threadwire.usecases.hosted.stream import Listener
 
 _BUSY = "The model is busy. Trying again…"
 
@@ -32,13 +31,13 @@ class OverLimit(Exception):
         self.outcome, self.sentence, self.writes = outcome, sentence, writes
 
 
-class Asker:
-    def __init__(self, setting: Setting, measurement: Measurement, listener: Listener) -> None:
-        self._setting = setting
+class ModelCalls:
+    def __init__(self, assignment: Assignment, measurement: Measurement, listener: Listener) -> None:
+        self._assignment = assignment
         self._measurement = measurement
         self._listener = listener
-        self._ledger = Ledger(setting.services.store, setting.conversation.thread)
-        self._telemetry = setting.services.telemetry
+        self._ledger = Ledger(assignment.services.store, assignment.conversation.thread)
+        self._telemetry = assignment.services.telemetry
 
     def ask(self, model: LanguageModel, prompt: Prompt, write: Callable[[str], None] = lambda _: None) -> Reply:
         """`write` gets each piece of text, and no text when what it had is void."""
@@ -52,10 +51,10 @@ class Asker:
                 failures += 1
                 if error.trouble is not Trouble.PASSING or failures == limits.MODEL_ATTEMPTS:
                     raise
-                self._setting.log("model_call_retried", error)
+                self._assignment.log("model_call_retried", error)
                 write("")
                 self._listener.tell(Status(_BUSY))
-                jitter = 0.5 + up_to(0.5, self._setting.services.runtime)
+                jitter = 0.5 + up_to(0.5, self._assignment.services.runtime)
                 self._listener.wait(jitter * backoff(failures, limits.AGENT_BACKOFF_FIRST, limits.AGENT_BACKOFF_MAX))
             else:
                 self._measure(prompt, sizes, reply.usage)
@@ -68,15 +67,15 @@ class Asker:
     def _attempt(
         self, model: LanguageModel, prompt: Prompt, estimate: int, write: Callable[[str], None], silence: float
     ) -> Reply:
-        setting, reply = self._setting, Reply()
-        for agent in setting.chain:
-            if self._ledger.spent(agent.id, setting.now()) + estimate > agent.spec.limits.max_tokens_per_day:
-                setting.log("token_cap_reached", capped=agent.id)
+        assignment, reply = self._assignment, Reply()
+        for agent in assignment.chain:
+            if self._ledger.spent(agent.id, assignment.now()) + estimate > agent.spec.limits.max_tokens_per_day:
+                assignment.log("token_cap_reached", capped=agent.id)
                 self._telemetry.count(Metric.TOKEN_CAP_REACHED)
                 raise OverLimit("out_of_tokens")
         try:
-            namespace = setting.agent.metadata.namespace
-            for text in models.stream(model, namespace, setting.services.secrets, prompt, reply, silence):
+            namespace = assignment.agent.metadata.namespace
+            for text in assignment.host.models.stream(model, namespace, prompt, reply, silence):
                 self._listener.check()
                 if text:
                     write(well_formed(text))
@@ -86,29 +85,29 @@ class Asker:
         return reply
 
     def _pay(self, usage: Usage) -> None:
-        for agent in self._setting.chain:
-            self._ledger.add(agent.id, self._setting.now(), usage.input + usage.output)
+        for agent in self._assignment.chain:
+            self._ledger.add(agent.id, self._assignment.now(), usage.input + usage.output)
         self._telemetry.count(Metric.MODEL_TOKENS, usage.input, {"Direction": "input"})
         self._telemetry.count(Metric.MODEL_TOKENS, usage.output, {"Direction": "output"})
 
     def _enforce_runtime_limit(self, prompt: Prompt) -> None:
-        setting, measurement = self._setting, self._measurement
-        (total, sections), allowed = prompt.runtime_sizes(), setting.agent.spec.limits.max_context_tokens
+        assignment, measurement = self._assignment, self._measurement
+        (total, sections), allowed = prompt.runtime_sizes(), assignment.agent.spec.limits.max_context_tokens
         if total <= allowed:
             return
-        measurement.refused, measurement.updated = sections, setting.now()
+        measurement.refused, measurement.updated = sections, assignment.now()
         measurement.note(Note.LIMIT_EXCEEDED)
         by_name = {section.value: size for section, size in sections.items()}
         entry = AuditEntry(
-            at=setting.now(),
+            at=assignment.now(),
             event=Note.LIMIT_EXCEEDED.value,
-            thread=setting.conversation.thread,
-            binding=setting.binding.id,
+            thread=assignment.conversation.thread,
+            binding=assignment.binding.id,
             outcome="refused",
-            correlation_id=setting.conversation.correlation_id,
-            details={"agent": setting.agent.id, "measured": total, "allowed": allowed, "sections": by_name},
+            correlation_id=assignment.conversation.correlation_id,
+            details={"agent": assignment.agent.id, "measured": total, "allowed": allowed, "sections": by_name},
         )
-        setting.log(entry.event, measured=total, allowed=allowed, sections=by_name)
+        assignment.log(entry.event, measured=total, allowed=allowed, sections=by_name)
         self._telemetry.count(Metric.CONTEXT_LIMIT_EXCEEDED)
         raise OverLimit("context_limit", writes=[Save(entry)])
 
@@ -116,7 +115,7 @@ class Asker:
         measurement = self._measurement
         if measurement.mode == "off":
             return
-        is_over = measurement.add_request(sizes, self._setting.now(), usage)
+        is_over = measurement.add_request(sizes, self._assignment.now(), usage)
         measurement.results_cleared = max(measurement.results_cleared, prompt.results_cleared)
         measurement.exchanges_left_out = max(measurement.exchanges_left_out, prompt.exchanges_left_out)
         trims = {"results_cleared": prompt.results_cleared, "left_out": prompt.exchanges_left_out, "over": is_over}

@@ -1,32 +1,19 @@
-"""Looking up the passages that best match a message."""
+"""Searching a Bedrock Knowledge Base."""
 
-import functools
-
-from threadwire.adapters.hosted.clients import client
+from threadwire.adapters.aws.regional import client
 from threadwire.core.base import limits
-from threadwire.core.base.redact import redact
 from threadwire.core.base.text import cut
-from threadwire.core.config import Config
-from threadwire.core.config.agent import Agent
-from threadwire.core.hosted.runbooks import Runbooks
+from threadwire.core.config.agent import Knowledge
 
 _BEDROCKS_DEFAULT_RESULTS = 5
 
-runbooks = functools.lru_cache(maxsize=8)(Runbooks)
 
-
-def passages(config: Config, agent: Agent, query: str) -> list[tuple[str, str]]:
-    """The source and the text of each."""
-    knowledge = agent.spec.knowledge
-    if not knowledge or not query.strip():
-        return []
-    if knowledge.runbooks:
-        return runbooks(config.runbooks(agent.id)).search(query, knowledge.passages)
+def search(knowledge: Knowledge, query: str) -> list[tuple[str, str]]:
     # A managed knowledge base takes no vector settings, so they are sent only where the default will not do.
     more = {"retrievalConfiguration": {"vectorSearchConfiguration": {"numberOfResults": knowledge.passages}}}
     found = client("bedrock-agent-runtime", knowledge.region, limits.SOURCE_TIME).retrieve(
         knowledgeBaseId=knowledge.knowledge_base_id,
-        retrievalQuery={"text": redact(query)[: limits.KNOWLEDGE_QUERY_CHARS]},
+        retrievalQuery={"text": query},
         **(more if knowledge.passages > _BEDROCKS_DEFAULT_RESULTS else {}),
     )["retrievalResults"]
     texts = ((_source(each.get("location", {})), each["content"].get("text")) for each in found)

@@ -1,11 +1,12 @@
-"""Running the loop on a thread of its own, so that a listener can leave while a model or a tool is still silent."""
+"""Running the loop on a thread of its own, so that the runner can leave while a model or a tool is still silent."""
 
-import queue
-import threading
 from collections.abc import Callable, Iterator
+from typing import cast
 
 from threadwire.core.agents.messages import AgentError, AgentEvent, Ended, Fault, Paused
 from threadwire.core.agents.port import AgentStream
+from threadwire.core.base import limits
+from threadwire.core.base.ports import Runtime
 
 
 class Closed(Exception):
@@ -15,14 +16,11 @@ class Closed(Exception):
 class Listener:
     """The loop's end of a stream."""
 
-    def __init__(self) -> None:
-        self.events: queue.SimpleQueue[AgentEvent | AgentError] = queue.SimpleQueue()
+    def __init__(self, runtime: Runtime) -> None:
+        self.events = runtime.mailbox()
         self.child: AgentStream | None = None  # closed along with this one
-        self._closed = threading.Event()
-
-    @property
-    def is_closed(self) -> bool:
-        return self._closed.is_set()
+        self.is_closed = False
+        self._closing = runtime.mailbox()
 
     def tell(self, event: AgentEvent) -> None:
         self.check()
@@ -33,20 +31,25 @@ class Listener:
             raise Closed
 
     def wait(self, seconds: float) -> None:
-        self._closed.wait(seconds)
+        self.check()
+        self._closing.get(seconds)
         self.check()
 
     def close(self) -> None:
-        self._closed.set()
+        self.is_closed = True
+        self._closing.put(True)
         self.events.put(AgentError(Fault.LOST, "closed"))
         if child := self.child:
             child.close()
 
 
 class Stream:
-    def __init__(self, work: Callable[[Listener], None], log: Callable[[str, Exception], None]) -> None:
+    def __init__(
+        self, runtime: Runtime, work: Callable[[Listener], None], log: Callable[[str, Exception], None]
+    ) -> None:
+        self._runtime = runtime
         self._log = log
-        self._listener = Listener()
+        self._listener = Listener(runtime)
         self._events = self._listen(work)  # a generator: iterating again cannot run it again
 
     def __iter__(self) -> Iterator[AgentEvent]:
@@ -56,12 +59,13 @@ class Stream:
         self._listener.close()
 
     def _listen(self, work: Callable[[Listener], None]) -> Iterator[AgentEvent]:
-        threading.Thread(target=self._run, args=(work,), daemon=True).start()
+        self._runtime.spawn(lambda: self._run(work))
         while True:
-            event = self._listener.events.get()
+            event = self._listener.events.get(limits.MINUTE)
             if isinstance(event, AgentError):
                 raise event
-            yield event
+            if event is not None:
+                yield cast(AgentEvent, event)
             if isinstance(event, Paused | Ended):
                 return
 

@@ -1,28 +1,21 @@
 """One conversation's transcript in the table."""
 
-import threading
 from collections.abc import Sequence
 
-from threadwire.adapters.hosted.setting import Setting
 from threadwire.core.agents.messages import AgentError, Fault
 from threadwire.core.base.records import Save, Write
 from threadwire.core.hosted import results
 from threadwire.core.hosted.messages import Call, History, Message
 from threadwire.core.hosted.results import Result
 from threadwire.core.hosted.transcript import Entry, HostedSession, Outcome, Run, unanswered
-
-_TRANSCRIPTS_HELD = 4
-
-# A stored message never changes, so a process that had the last turn reads only what was added since.
-_held: dict[str, tuple[Message, ...]] = {}
-_held_lock = threading.Lock()
+from threadwire.usecases.hosted.assignment import Assignment
 
 
 class Journal:
     """After a write has failed it is ahead of the table, and must be dropped."""
 
-    def __init__(self, setting: Setting, session: HostedSession) -> None:
-        self._setting = setting
+    def __init__(self, assignment: Assignment, session: HostedSession) -> None:
+        self._assignment = assignment
         self.session = session
         self.messages = self._read()
         self.history = History(self.messages)
@@ -50,15 +43,11 @@ class Journal:
         )
         rests = session.run.outcome or (session.run.pause and not session.run.answer)
         published = session.measurement.writes() if is_measured and rests else []
-        self._setting.conversation.commit(Save(session), *entries, *published, *also)
+        self._assignment.conversation.commit(Save(session), *entries, *published, *also)
         self.messages += messages
         for message in messages:
             self.history.add(message)
-        with _held_lock:
-            _held.pop(session.birth, None)
-            _held[session.birth] = tuple(self.messages)
-            if len(_held) > _TRANSCRIPTS_HELD:
-                del _held[next(iter(_held))]
+        self._assignment.host.hold_transcript(session.birth, tuple(self.messages))
 
     def write_result(self, call: Call, result: Result) -> None:
         self.run.leave_call()
@@ -77,10 +66,10 @@ class Journal:
 
     def _read(self) -> list[Message]:
         session = self.session
-        messages = list(_held.get(session.birth, ())[: session.length])
+        messages = list(self._assignment.host.transcripts.get(session.birth, ())[: session.length])
         if missing := session.length - len(messages):
             prefix = Entry.prefix(session.thread, session.id)
-            entries = list(self._setting.services.store.query([Entry], prefix, newest_first=True, limit=missing))
+            entries = list(self._assignment.services.store.query([Entry], prefix, newest_first=True, limit=missing))
             if [entry.index for entry in reversed(entries)] != list(range(len(messages), session.length)):
                 raise AgentError(Fault.LOST, "the transcript changed while it was read")
             messages += [entry.message for entry in reversed(entries)]
