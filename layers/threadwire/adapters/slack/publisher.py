@@ -1,0 +1,96 @@
+"""The `Publisher` port on Slack: it makes the calls that `core.slack.delivery` plans."""
+
+from functools import partial
+from itertools import islice
+
+from threadwire.adapters.slack.pacer import Pacer, SharedBudget
+from threadwire.core.base.ports import Json, Runtime, Slack
+from threadwire.core.chat.content import ReplyView
+from threadwire.core.chat.errors import ChatError
+from threadwire.core.chat.ids import ThreadId, ts_order
+from threadwire.core.chat.port import Chat
+from threadwire.core.slack import delivery, recovery
+from threadwire.core.slack.delivery import SlackCall, Target
+from threadwire.core.slack.errors import THREAD_GONE, SlackError
+from threadwire.core.slack.methods import APPEND, POST, REACT, START, UNREACT, UPDATE, UPLOAD
+from threadwire.core.thread.posts import Post
+from threadwire.core.thread.publisher import Need, Permit, Recipient, Step, StepKind, ThreadGone
+
+_KINDS = {START: StepKind.CREATE, POST: StepKind.CREATE, APPEND: StepKind.CHANGE, UPDATE: StepKind.CHANGE}
+_LOOKED_THROUGH = 20_000  # messages
+
+
+class SlackPublisher:
+    def __init__(self, slack: Slack, chat: Chat, budget: SharedBudget, runtime: Runtime) -> None:
+        self._slack = slack
+        self._chat = chat
+        self._runtime = runtime
+        self._pacer = Pacer(budget, runtime)
+        self._target: Target | None = None  # kept from step to step, since it holds the rendered messages
+
+    @property
+    def permit(self) -> Permit:
+        return self._pacer.permit
+
+    def renew_permit(self, need: Need) -> None:
+        self._pacer.renew(need)
+
+    def close(self) -> None:
+        self._pacer.settle()
+
+    def next_step(
+        self, post: Post, view: ReplyView | None, *, stream_to: Recipient | None = None, may_post: bool = True
+    ) -> Step | None:
+        target = self._target
+        if not target or target.post is not post or target.view is not view:
+            target = self._target = Target(post, view)
+        target.recipient, target.may_post = stream_to, may_post
+        if (call := delivery.next_call(target, self._runtime.now())) is None:
+            return None
+        kind = _KINDS.get(call.method, StepKind.OTHER)
+        return Step(call.method, kind, partial(self._take, post, call), partial(self._work_around, target, call))
+
+    def look(self, post: Post, others: set[str]) -> None:
+        oldest = recovery.earliest_ts(post)
+        try:
+            ours = self._our_messages(post.thread, oldest)
+        except SlackError as error:
+            if error.code not in THREAD_GONE:
+                raise
+            recovery.collect_strays(post, self._our_messages(ThreadId.of(post.thread.channel, ""), oldest))
+            raise ThreadGone from None
+        recovery.adopt(post, ours, others, self._runtime.now())
+
+    def add_reaction(self, channel: str, ts: str, emoji: str) -> None:
+        self._call(REACT, {"channel": channel, "timestamp": ts, "name": emoji})
+
+    def remove_reaction(self, channel: str, ts: str, emoji: str) -> None:
+        self._call(UNREACT, {"channel": channel, "timestamp": ts, "name": emoji})
+
+    def _take(self, post: Post, call: SlackCall) -> None:
+        try:
+            answer = self._call(call.method, call.arguments)
+        except SlackError as error:
+            if error.code in THREAD_GONE:
+                raise ThreadGone from None
+            raise
+        # Slack accepts a reply to a deleted message, and puts it at the top of the channel.
+        if call.method == POST and post.thread.root and not answer["message"].get("thread_ts"):
+            post.surplus.append(answer["ts"])
+            post.unsure |= post.file_sent  # an upload goes astray too, and Slack does not say where
+            raise ThreadGone
+        delivery.succeeded(post, call, str(answer.get("ts", "")), self._runtime.now())
+
+    def _work_around(self, target: Target, call: SlackCall, error: ChatError) -> None:
+        delivery.refused(target, call, error, self._runtime.now())
+
+    def _call(self, method: str, arguments: Json) -> Json:
+        if method == UPLOAD:
+            self._slack.upload(**arguments)
+            return {}
+        self._pacer.spend(method)
+        return self._slack.call(method, **arguments)
+
+    def _our_messages(self, thread: ThreadId, oldest: str) -> list[Json]:
+        messages = islice(self._chat.messages(thread, oldest=oldest), _LOOKED_THROUGH)
+        return sorted((message.raw for message in messages if message.is_ours), key=lambda raw: ts_order(raw["ts"]))

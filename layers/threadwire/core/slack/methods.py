@@ -1,0 +1,6 @@
+"""The Web API methods that write to a thread."""
+
+START, APPEND, STOP = "chat.startStream", "chat.appendStream", "chat.stopStream"
+POST, UPDATE, DELETE = "chat.postMessage", "chat.update", "chat.delete"
+REACT, UNREACT = "reactions.add", "reactions.remove"
+UPLOAD = "files.upload"  # stands for the three calls of an upload
