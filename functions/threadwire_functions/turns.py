@@ -7,7 +7,7 @@ from threadwire.core.base.ports import Json
 from threadwire.usecases.base.batches import handle_batch
 from threadwire.usecases.runner import run_turns
 
-_services = bootstrap.services()
+_services = bootstrap.services_for_turns()
 
 
 @entry_point

@@ -54,6 +54,8 @@ class Server:
         self.picks_context = False  # as kagent does
         self.stores_text_late = False  # as ADK and Strands do: a running task's text cannot be read back
         self.forgotten = set()  # contexts
+        self.restarted = set()  # contexts that it has lost, though it still accepts their ids
+        self.runs_unwatched = True
         self.on_tool_run = lambda run: None
         self._clock = clock
 
@@ -143,6 +145,7 @@ class Client:
 
     def __init__(self, world, process):
         self.picks_context = world.agent.picks_context
+        self.runs_unwatched = world.agent.runs_unwatched
         self._world = world
         self._server = world.agent
         self._process = process
@@ -177,6 +180,9 @@ class Client:
 
     def cancel(self, task):
         self._call("cancel", lambda: self._server.cancel(self._server.run_of(task)))
+
+    def remembers(self, task):
+        return self._call("get", lambda: task.context_id not in self._server.restarted)
 
     def find(self, context_id, message_id):
         runs = self._server.runs

@@ -18,11 +18,11 @@ from threadwire.usecases.edge.receive import Edge
 
 if TYPE_CHECKING:
     from threadwire.adapters.a2a import A2AAgent
-    from threadwire.adapters.hosted import HostedAgent
     from threadwire.core.agents.port import Conversation
     from threadwire.core.config import Binding, Config
     from threadwire.core.hosted.finding import Finding
     from threadwire.usecases.base.services import Services
+    from threadwire.usecases.hosted.agent import HostedAgent
 
 _WORKERS_MODULES = (
     "threadwire.adapters.a2a",
@@ -33,7 +33,6 @@ _WORKERS_MODULES = (
     "threadwire.usecases.intake",
     "threadwire.usecases.runner",
     "threadwire.usecases.sweeps",
-    "aws_lambda_powertools.metrics",
     "httpcore",
 )
 
@@ -103,6 +102,16 @@ def services() -> Services:
     return built
 
 
+def services_for_turns() -> Services:
+    """Lambda gives a function a whole core only while it starts, so what hosted agents need is imported now."""
+    built = services()
+    if built.config.has_kind("Agent"):
+        from threadwire.bootstrap import hosted
+
+        hosted.preload(built.config)
+    return built
+
+
 def preload() -> None:
     """Do the imports that workers share, and nothing that depends on a deployment. The sandbox forks after this."""
     from threadwire.adapters.a2a import warm
@@ -119,9 +128,9 @@ def preload() -> None:
 
 def _open_agent(services: Services, binding: Binding, conversation: Conversation) -> A2AAgent | HostedAgent:
     if binding.spec.agent.agent_ref:
-        from threadwire.adapters.hosted import open_hosted
+        from threadwire.bootstrap import hosted
 
-        return open_hosted(services.config, binding, conversation, services)
+        return hosted.open_agent(services, binding, conversation)
     from threadwire.adapters.a2a import A2AAgent
 
     return A2AAgent(services.config.backend(binding), binding, conversation, services.secrets)
@@ -130,6 +139,6 @@ def _open_agent(services: Services, binding: Binding, conversation: Conversation
 def _examine_agent(services: Services, binding: Binding) -> list[Finding]:
     if not binding.spec.agent.agent_ref:
         return []
-    from threadwire.adapters.hosted import examine
+    from threadwire.bootstrap import hosted
 
-    return examine(services.config, binding, services)
+    return hosted.examine_agent(services, binding)

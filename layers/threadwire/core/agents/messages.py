@@ -123,6 +123,7 @@ class ToolResult:
     result: str
     failed: bool = False
     tokens: int = field(default=0, compare=False)  # of the result, before it was cut
+    unknown: bool = False  # the call was cut off, and may have taken effect
 
 
 @dataclass(frozen=True, slots=True)
@@ -131,6 +132,8 @@ class Snapshot:
 
     parts: tuple[Text | ToolCall | ToolResult, ...]
     progress: str = ""  # the stored progress line, which may be old: unlike a `Status`, it is no sign of life
+    is_at_work: bool = field(default=False, compare=False)  # the task is known to be neither paused nor over
+    updated: str = field(default="", compare=False)  # the agent's own mark of the task's last change, if it has one
 
 
 @dataclass(frozen=True, slots=True)

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from typing import NamedTuple, Protocol
 
-from threadwire.core.agents.messages import AgentEvent, Answer, Pause, Request, Task
+from threadwire.core.agents.messages import AgentEvent, Answer, Pause, Request, Snapshot, Task
 
 
 class AgentStream(Protocol):
@@ -22,6 +22,10 @@ class Agent(Protocol):
     def picks_context(self) -> bool:
         """Whether the agent insists on choosing context ids itself."""
 
+    @property
+    def runs_unwatched(self) -> bool:
+        """Whether a task goes on, and can be read back, when nobody listens. It is known once a task is named."""
+
     def send(self, request: Request) -> AgentStream: ...
 
     def follow(self, task: Task) -> AgentStream:
@@ -33,8 +37,11 @@ class Agent(Protocol):
     def waiting_on(self, task: Task) -> Pause | None:
         """What the task asks right now; None if it is not paused."""
 
-    def cancel(self, task: Task) -> None:
-        """Returns once the task is cancelled, over or gone."""
+    def cancel(self, task: Task) -> Snapshot | None:
+        """Returns once the task is cancelled, over or gone, with what it had done if the agent can say."""
+
+    def remembers(self, task: Task) -> bool:
+        """False only if the agent says that it does not know an earlier task, as after a restart."""
 
     def find(self, context_id: str, message_id: str) -> Task | None:
         """The task that holds a message. None only after a complete lookup; else `LOOKUP_INCOMPLETE`."""
@@ -47,3 +54,4 @@ class Conversation(NamedTuple):
     correlation_id: str  # 32 hex digits, also the W3C trace id
     commit: Callable[..., None]  # `Store.commit` behind the runner's fence, for use from any thread
     leaves_at: float = float("inf")  # when this runner hands over to its successor
+    runner_began_at: float = float("-inf")

@@ -5,6 +5,10 @@ ENDINGS = {
     "failed": "The agent could not finish this. Reply to try again; if it keeps failing, tell the agent's owner.",
     "canceled": "The task was cancelled at the agent. Reply to start again.",
     "rejected": "The agent declined this request. Rephrase it, or ask the agent's owner why.",
+    "not_accepted": (
+        "The agent's server would not take the request, which usually means a wrong address or set-up. "
+        "Ask whoever runs Threadwire to run `threadwire doctor`."
+    ),
     "auth_required": "The agent needs a sign-in that cannot be given from Slack. Tell the agent's owner.",
     "unauthorized": "The agent refused Threadwire's credentials. Ask whoever runs Threadwire to check them.",
     "unreachable": "The agent could not be reached. Reply to try again once it is back.",

@@ -32,6 +32,7 @@ class Head(Record):
     opened_at: str = ""  # a ts: only a mention starts a turn up to here
     alert_name: str = ""
     held_alert: bool = False  # its first message is an alert that a limit or a pause left uninvestigated
+    is_gone: bool = False  # the chat has reported that the thread was deleted
     people: list[str] = Field(default_factory=list)  # the first two who wrote in it
     active_at: float = 0
     keep_until: float = 0

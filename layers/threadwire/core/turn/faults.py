@@ -60,7 +60,7 @@ def _send_failed(state: ThreadState, fault: Fault) -> None:
     elif fault is Fault.LOST or turn.ending:
         turn.retry_at = state.now + limits.AGENT_BACKOFF_FIRST
     else:
-        finish(state, "rejected" if fault in (Fault.CONTEXT_GONE, Fault.TASK_GONE) else fault)
+        finish(state, "not_accepted" if fault in (Fault.REJECTED, Fault.CONTEXT_GONE, Fault.TASK_GONE) else fault)
 
 
 def _lookup_failed(state: ThreadState, fault: Fault) -> None:
@@ -83,7 +83,7 @@ def _task_call_failed(state: ThreadState, fault: Fault) -> None:
     elif fault is Fault.GARBAGE and turn.phase is Phase.RUNNING and turn.failures == 1:
         turn.retry_at = state.now  # the stored task may be readable where one event was not
     else:
-        cancel(state, fault)
+        cancel(state, "not_accepted" if fault is Fault.REJECTED else fault)
 
 
 def _cancel_failed(state: ThreadState, fault: Fault) -> None:

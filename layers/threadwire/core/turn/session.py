@@ -98,6 +98,7 @@ class Session(Record):
     reactions_retry_at: float = 0
     notes: dict[str, str] = Field(default_factory=dict)  # the ts of each note's message
     escalated: bool = False
+    is_gone: bool = False  # a post found that the thread was deleted
 
     def key(self) -> Key:
         return live_key(self.thread, "work")

@@ -35,6 +35,7 @@ class ThreadState:
     layout: Layout
     now: float
     is_direct: bool = False
+    is_resting: bool = False  # the task is quiet, so the runner is about to leave, or has only come to look
     rows: dict[Key, Row] = field(default_factory=dict)
     output: Output = field(default_factory=Output)
     call: Call | None = None
@@ -81,6 +82,15 @@ class ThreadState:
     @property
     def open_reply(self) -> Post | None:
         return next((post for post in self.posts if post.is_open), None)
+
+    @property
+    def is_gone(self) -> bool:
+        """The thread was deleted, so a new post would land in the channel itself."""
+        return self.head.is_gone or self.session.is_gone
+
+    def thread_is_gone(self) -> None:
+        self.session.is_gone, self.more = True, True
+        self.save(self.session)
 
     def save(self, record: Record, *, urgent: bool = True) -> None:
         if isinstance(record, Row):
