@@ -10,7 +10,11 @@ from threadwire_cdk.faults import CannotDeploy
 
 _API_GATEWAY_URL = re.compile(r"https://([a-z0-9]+)\.execute-api\.")
 _ACTIONS = {
-    "bedrock-agentcore": ("bedrock-agentcore:GetAgentCard", "bedrock-agentcore:InvokeAgentRuntime"),
+    "bedrock-agentcore": (
+        "bedrock-agentcore:GetAgentCard",
+        "bedrock-agentcore:InvokeAgentRuntime",
+        "bedrock-agentcore:StopRuntimeSession",  # a probe ends its session, which AWS would otherwise bill
+    ),
     "lambda": ("lambda:InvokeFunction", "lambda:InvokeFunctionUrl"),  # a function URL asks for both
 }
 

@@ -45,7 +45,7 @@ class Threadwire(Construct):
         self._base_layer = self._agent_layer = DependencyLayer(self, "Dependencies", settings, packaging.BASE)
         if hosts_agents := has_hosted_agent(self._config):
             self._agent_layer = DependencyLayer(self, "HostedAgentDependencies", settings, packaging.HOSTED)
-        # What needs no config goes without, so that a change to the config does not cold-start the Slack webhook.
+        # Functions that need no config ship without it, so that a config change does not cold-start `slack_events`.
         self._plain_code = packaging.build_code({})
         self._configured_code = packaging.build_code({outputs.CONFIG_FILE: self._config.dumps()})
         key = kms.Key.from_key_arn(self, "Key", settings.kms_key_arn) if settings.kms_key_arn else None

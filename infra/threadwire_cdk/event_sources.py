@@ -26,7 +26,7 @@ def read_queue(function: Function, storage: Storage, queue: QueueName, *, at_onc
 
 
 def read_audit_stream(function: Function, storage: Storage) -> None:
-    """Retries until the stream drops a record, after 24 hours. The window keeps its share of the quota slight."""
+    """Retries until the stream drops a record, after 24 hours. Batching keeps its use of the Lambda quota low."""
     inserted_entries = {"eventName": ["INSERT"], "dynamodb": {"NewImage": {"kind": {"S": ["audit"]}}}}
     lambda_.EventSourceMapping(
         function,
@@ -48,5 +48,5 @@ def schedule_sweeps(function: Function) -> None:
         rule.add_target(
             targets.LambdaFunction(function.target, event=events.RuleTargetInput.from_object({"sweep": sweep}))
         )
-    # Or else Lambda keeps throttled sweeps for six hours, and runs them all at once when there is room again.
+    # Otherwise Lambda keeps throttled sweeps for six hours, and runs them all at once when there is room again.
     function.function.configure_async_invoke(max_event_age=Duration.minutes(5))

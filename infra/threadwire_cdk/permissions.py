@@ -134,7 +134,7 @@ def allow_publishing_audit(function: Function, storage: Storage) -> None:
 
 
 def key_use(key_arn: str) -> iam.PolicyStatement:
-    """Never directly: only through services that check the role's other permissions first."""
+    """A role may use the key only through these services, which check its other permissions first."""
     services = [f"{service}.{Aws.REGION}.amazonaws.com" for service in ("dynamodb", "secretsmanager", "sqs")]
     return iam.PolicyStatement(
         actions=["kms:Decrypt", "kms:GenerateDataKey"],

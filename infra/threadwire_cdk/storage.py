@@ -14,7 +14,7 @@ _LONGEST_RETENTION = Duration.days(14)
 
 
 class Storage(Construct):
-    """A new construct id would replace the table or queue that has it, so the ids here are for good."""
+    """A new construct id would replace the table or queue that has it, so these ids must never change."""
 
     def __init__(self, scope: Construct, id: str, *, timeouts: dict[str, int], key: kms.IKey | None) -> None:
         super().__init__(scope, id)
@@ -22,7 +22,7 @@ class Storage(Construct):
         self.tables = {name: self._table(name) for name in resources.TABLES}
         self.dead_letters = {name: self._dead_letters(name) for name in resources.QUEUES}
         self.queues = {name: self._queue(name, timeouts[name]) for name in resources.QUEUES}
-        # Neither EventBridge nor a stream's mapping can give up into a FIFO queue.
+        # EventBridge and a stream's mapping accept only a standard queue for their dead letters.
         self.undelivered_events = sqs.Queue(
             self,
             "UndeliveredEvents",

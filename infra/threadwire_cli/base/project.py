@@ -11,6 +11,7 @@ from threadwire.core.config.faults import ConfigError, Fault
 from threadwire_cdk.outputs import DEFAULT_STACK
 
 CDK_JSON = Path("cdk.json")
+APP_NAME = "Threadwire"  # in Slack, unless the operator gives another
 
 
 def setting(name: str) -> Any:

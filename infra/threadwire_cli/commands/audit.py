@@ -1,7 +1,6 @@
 """`threadwire audit`: who did what, and how it ended."""
 
 import argparse
-import json
 import sys
 import time
 
@@ -12,6 +11,7 @@ from threadwire_cli import deployment
 from threadwire_cli.base import arguments
 from threadwire_cli.base.errors import CommandError
 from threadwire_cli.base.output import progress, timestamp
+from threadwire_cli.reports.audit_entries import as_json, described
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -55,19 +55,3 @@ def _filter(args: argparse.Namespace) -> AuditFilter:
 def _line(entry: AuditEntry) -> str:
     fields = [timestamp(entry.at), entry.binding or "-", entry.thread, f"{entry.event:<20}", described(entry)]
     return printable("  ".join(fields).rstrip())
-
-
-def as_json(entry: AuditEntry) -> str:
-    return json.dumps(entry.model_dump() | {"at": timestamp(entry.at)})
-
-
-def described(entry: AuditEntry) -> str:
-    details = {"person": entry.person, **entry.details}
-    pairs = [f"{name}={_word(value)}" for name, value in details.items() if value not in ("", [], {})]
-    return " ".join([entry.outcome, *pairs]).strip()
-
-
-def _word(value: object) -> str:
-    if isinstance(value, str) and " " not in value:
-        return value
-    return json.dumps(value, separators=(",", ":"), ensure_ascii=False)

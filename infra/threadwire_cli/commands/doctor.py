@@ -22,8 +22,8 @@ def run(args: argparse.Namespace) -> int:
         print(f"Checking {target.label}.", flush=True)
         for doing, check in checks(target, args):
             with progress(f"Checking {doing}"):
-                findings = check()
-            for verdict, subject, text in findings:
+                results = check()
+            for verdict, subject, text in results:
                 print(f"{verdict:<5} {subject + ':':<14} {printable(text)}", flush=True)
                 failures += verdict is Verdict.FAIL
     print(f"{counted(failures, 'problem')} found." if failures else "No problem found.")

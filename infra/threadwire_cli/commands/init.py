@@ -17,7 +17,7 @@ from threadwire.core.slack.manifest import manifest
 from threadwire_cdk.outputs import DEFAULT_STACK, STACK_NAME
 from threadwire_cli.base.errors import CommandError
 from threadwire_cli.base.output import ask
-from threadwire_cli.commands.manifest import APP_NAME
+from threadwire_cli.base.project import APP_NAME
 
 CONFIG = "config/threadwire.yaml"
 MANIFEST = "slack-manifest.json"

@@ -8,12 +8,11 @@ from threadwire_cli import deployment
 from threadwire_cli.base import project
 from threadwire_cli.base.errors import CommandError
 
-APP_NAME = "Threadwire"
 _APP_NAME_CHARS = 35
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--name", default=APP_NAME, help="the app's name in Slack (default: %(default)s)")
+    parser.add_argument("--name", default=project.APP_NAME, help="the app's name in Slack (default: %(default)s)")
     parser.add_argument("--url", help="use this request URL and the local config, and ask no deployment")
     project.add_config_argument(parser)
     deployment.add_arguments(parser)

@@ -2,9 +2,12 @@
 
 import argparse
 
-from threadwire_cli.commands.pause import add_arguments as add_arguments
-from threadwire_cli.commands.pause import switch
+from threadwire_cli.deployment import switching
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    switching.add_arguments(parser)
 
 
 def run(args: argparse.Namespace) -> int:
-    return switch(args, paused=False)
+    return switching.switch(args, paused=False)

@@ -3,7 +3,7 @@
 import argparse
 import json
 
-from threadwire.core.base import conditions, limits
+from threadwire.core.base import conditions
 from threadwire.core.base.conditions import PROBED, READY, STATUSES, BindingStatus, Condition, ProbePass
 from threadwire.core.base.text import printable
 from threadwire.usecases.operations.switches import paused_bindings
@@ -11,7 +11,6 @@ from threadwire_cli import deployment
 from threadwire_cli.base.output import print_table, timestamp
 
 _COLUMNS = (READY, *PROBED)
-STALE_AFTER = 3 * limits.PROBE_INTERVAL
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -26,7 +25,7 @@ def run(args: argparse.Namespace) -> int:
         stored = {status.binding: status.conditions for status in target.store.query([BindingStatus], STATUSES)}
         last_pass = target.store.get(ProbePass, ProbePass().key())
         found = {it.id: stored.get(it.id) or conditions.updated({}, {}, now) for it in target.config.bindings()}
-    stale = last_pass is not None and now - last_pass.at > STALE_AFTER
+    stale = last_pass is not None and last_pass.is_stale(now)
     if args.json:
         for id, binding in found.items():
             listed = {name: it.model_dump() | {"since": timestamp(it.since)} for name, it in binding.items()}

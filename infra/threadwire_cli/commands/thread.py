@@ -16,7 +16,7 @@ from threadwire_cli import deployment
 from threadwire_cli.base import arguments
 from threadwire_cli.base.errors import CommandError
 from threadwire_cli.base.output import timestamp
-from threadwire_cli.commands.audit import as_json, described
+from threadwire_cli.reports.audit_entries import as_json, described
 
 _PAUSED = "The Binding was paused. `threadwire resume` switches it on."
 REASONS: dict[str, str] = {

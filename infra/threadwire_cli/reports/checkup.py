@@ -16,7 +16,6 @@ from threadwire_cdk import outputs
 from threadwire_cli.base import project
 from threadwire_cli.base.errors import CommandError
 from threadwire_cli.base.output import timestamp
-from threadwire_cli.commands.status import STALE_AFTER
 from threadwire_cli.deployment import secrets
 from threadwire_cli.deployment.base import Deployment
 from threadwire_cli.deployment.faults import explained
@@ -30,7 +29,7 @@ _PROBES = {
 }
 _BINDINGS_NAMED = 3
 _LOG_LINES_READ = 1000
-_CLOCK_SLACK = 1  # a secret's time of change may be rounded down to the second
+_ROUNDING = 1  # a secret's time of change may be rounded down to the second
 
 
 class Verdict(StrEnum):
@@ -39,18 +38,18 @@ class Verdict(StrEnum):
     FAIL = "FAIL"
 
 
-class Finding(NamedTuple):
+class Result(NamedTuple):
     verdict: Verdict
     subject: str
     text: str
 
 
-Findings = Iterator[Finding]
+Results = Iterator[Result]
 
 
-def checks(target: Deployment, args: argparse.Namespace) -> Iterator[tuple[str, Callable[[], list[Finding]]]]:
+def checks(target: Deployment, args: argparse.Namespace) -> Iterator[tuple[str, Callable[[], list[Result]]]]:
     unset: list[str] = []
-    listed: dict[str, Callable[[Deployment], Findings]] = {
+    listed: dict[str, Callable[[Deployment], Results]] = {
         "Secrets": partial(_secrets, unset),
         "Probes": partial(_probes, unset),
         "Hosted agents": partial(_hosted_agents, unset),
@@ -65,26 +64,26 @@ def checks(target: Deployment, args: argparse.Namespace) -> Iterator[tuple[str, 
         yield subject.lower(), partial(_guarded, subject, check(target))
 
 
-def _guarded(subject: str, findings: Findings) -> list[Finding]:
+def _guarded(subject: str, results: Results) -> list[Result]:
     """An operator who may not make one call still gets the other checks."""
     try:
         with explained():
-            return list(findings)
+            return list(results)
     except CommandError as error:
-        return [Finding(Verdict.FAIL, subject, f"Could not be checked. {error}")]
+        return [Result(Verdict.FAIL, subject, f"Could not be checked. {error}")]
 
 
-def _secrets(unset: list[str], target: Deployment) -> Findings:
+def _secrets(unset: list[str], target: Deployment) -> Results:
     """Fills `unset`, so that the probes do not report those again."""
     paths = target.config.secret_paths()
     unset += secrets.unset(target, paths)
     for path in unset:
-        yield Finding(Verdict.FAIL, "Secrets", f"{path} is not set. Run `threadwire secret set {path}`.")
+        yield Result(Verdict.FAIL, "Secrets", f"{path} is not set. Run `threadwire secret set {path}`.")
     if not unset:
-        yield Finding(Verdict.OK, "Secrets", f"All {len(paths)} are set.")
+        yield Result(Verdict.OK, "Secrets", f"All {len(paths)} are set.")
 
 
-def _probes(unset: list[str], target: Deployment) -> Findings:
+def _probes(unset: list[str], target: Deployment) -> Results:
     reported = {"", *(conditions.secret_missing(path).message for path in unset)}
     statuses = [BindingStatus.model_validate(status) for status in target.ask_sweeps({"ask": "probes"})["statuses"]]
     hosted = {binding.id for binding in target.config.bindings() if binding.spec.agent.agent_ref}
@@ -97,55 +96,55 @@ def _probes(unset: list[str], target: Deployment) -> Findings:
         for condition, bindings in troubles.values():
             yield _trouble(subject, condition, bindings, is_reported=condition.message in reported)
         if checked and not troubles:
-            yield Finding(Verdict.OK, subject, fine)
+            yield Result(Verdict.OK, subject, fine)
 
 
-def _trouble(subject: str, condition: Condition, bindings: list[str], *, is_reported: bool) -> Finding:
+def _trouble(subject: str, condition: Condition, bindings: list[str], *, is_reported: bool) -> Result:
     more = len(bindings) - _BINDINGS_NAMED
     named = ", ".join(bindings[:_BINDINGS_NAMED]) + (f" and {more} more" if more > 0 else "")
     if is_reported:
-        return Finding(Verdict.NOTE, subject, f"Not checked until the fault above is fixed. [{named}]")
+        return Result(Verdict.NOTE, subject, f"Not checked until the fault above is fixed. [{named}]")
     verdict = Verdict.NOTE if condition.reason == conditions.NOT_PROBED else Verdict.FAIL
-    return Finding(verdict, subject, f"{condition.message} [{named}]")
+    return Result(verdict, subject, f"{condition.message} [{named}]")
 
 
-def _hosted_agents(unset: list[str], target: Deployment) -> Findings:
+def _hosted_agents(unset: list[str], target: Deployment) -> Results:
     """Unlike the scheduled probes this calls each model, so each agent is examined once."""
     bindings = target.config.bindings()
     agents = {it.hosted_agent_id: it.id for it in bindings if it.hosted_agent_id}
     for binding in agents.values():
         for subject, is_ok, detail in target.ask_sweeps({"ask": "hosted agent", "binding": binding})["findings"]:
             if not any(subject.endswith(f"secret {path}") for path in unset):
-                yield Finding(Verdict.OK if is_ok else Verdict.FAIL, "Hosted agents", f"{subject}: {detail}")
+                yield Result(Verdict.OK if is_ok else Verdict.FAIL, "Hosted agents", f"{subject}: {detail}")
     if not isinstance(target, Stack) and aws_access(target.config):
         emulated = "In the sandbox, Bedrock gives a canned reply, and CloudWatch and Lambda are an empty emulator."
-        yield Finding(Verdict.NOTE, "Hosted agents", emulated)
+        yield Result(Verdict.NOTE, "Hosted agents", emulated)
 
 
-def _pauses(target: Deployment) -> Findings:
+def _pauses(target: Deployment) -> Results:
     for id in paused_bindings(target.store):
         if target.config.binding(id):
-            yield Finding(Verdict.FAIL, "Pauses", f"{id} is paused. Run `threadwire resume {id}`.")
+            yield Result(Verdict.FAIL, "Pauses", f"{id} is paused. Run `threadwire resume {id}`.")
 
 
-def _dead_letters(target: Deployment) -> Findings:
+def _dead_letters(target: Deployment) -> Results:
     counts = {name: count for name in resources.QUEUES if (count := target.queues.count_dead_letters(name))}
     for name, count in counts.items():
         fix = f"Find the cause in the log of the {name} function, then run `threadwire redrive`."
-        yield Finding(Verdict.FAIL, "Dead letters", f"{counted(count, 'message')} failed on the {name} queue. {fix}")
+        yield Result(Verdict.FAIL, "Dead letters", f"{counted(count, 'message')} failed on the {name} queue. {fix}")
     if not counts:
-        yield Finding(Verdict.OK, "Dead letters", "None.")
+        yield Result(Verdict.OK, "Dead letters", "None.")
 
 
-def _signatures(target: Stack) -> Findings:
+def _signatures(target: Stack) -> Results:
     """Only Slack can sign with the app's real secret, so the evidence is in the log of the function that checks."""
     path = target.config.signing_secret_path
-    since = max(target.runtime.now() - limits.HOUR, secrets.changed_at(target, path) + _CLOCK_SLACK)
+    since = max(target.runtime.now() - limits.HOUR, secrets.changed_at(target, path) + _ROUNDING)
     refused = max(_logged(target, "the signature is wrong", since), default=None)
     if refused is not None and next(_logged(target, "event_queued", refused), None) is None:
         cause = f"A request had a wrong signature at {timestamp(refused)}, and no event has been accepted since."
         fix = f"If Slack sent it, store the app's Signing Secret with `threadwire secret set {path}`."
-        yield Finding(Verdict.FAIL, "Signatures", f"{cause} {fix}")
+        yield Result(Verdict.FAIL, "Signatures", f"{cause} {fix}")
 
 
 def _logged(target: Stack, phrase: str, since: float) -> Iterator[float]:
@@ -155,41 +154,41 @@ def _logged(target: Stack, phrase: str, since: float) -> Iterator[float]:
         yield from (event["timestamp"] / 1000 for event in page["events"])
 
 
-def _concurrency(target: Deployment) -> Findings:
+def _concurrency(target: Deployment) -> Results:
     quota = target.client("lambda").get_account_settings()["AccountLimit"]["UnreservedConcurrentExecutions"]
-    yield concurrency_finding(quota, int(target.environment[resources.CAPACITY]))
+    yield concurrency_result(quota, int(target.environment[resources.CAPACITY]))
 
 
-def concurrency_finding(quota: int, turns: int) -> Finding:
+def concurrency_result(quota: int, turns: int) -> Result:
     state = f"{turns} turns run at once, and the account has {quota} unreserved Lambda executions."
     raise_quota = "raise Lambda's Concurrent executions in Service Quotas"
     if turns + 2 * capacity.helpers_at_once(turns) >= quota:
         fix = f"Lower concurrency in cdk.json, or {raise_quota}."
-        return Finding(Verdict.FAIL, "Concurrency", f"{state} Busy turns would leave none for Slack's events. {fix}")
+        return Result(Verdict.FAIL, "Concurrency", f"{state} Busy turns would leave none for Slack's events. {fix}")
     if capacity.turns_at_once(quota) < resources.TURNS_AT_ONCE:
-        return Finding(Verdict.NOTE, "Concurrency", f"{state} For more, {raise_quota}.")
-    return Finding(Verdict.OK, "Concurrency", state)
+        return Result(Verdict.NOTE, "Concurrency", f"{state} For more, {raise_quota}.")
+    return Result(Verdict.OK, "Concurrency", state)
 
 
-def _schedule(target: Deployment) -> Findings:
+def _schedule(target: Deployment) -> Results:
     last = target.store.get(ProbePass, ProbePass().key())
     if last is None:
-        yield Finding(Verdict.NOTE, "Schedule", "The scheduled probes have not run yet. They start within 5 minutes.")
-    elif target.runtime.now() - last.at > STALE_AFTER:
+        yield Result(Verdict.NOTE, "Schedule", "The scheduled probes have not run yet. They start within 5 minutes.")
+    elif last.is_stale(target.runtime.now()):
         fix = "Enable the stack's EventBridge rules, and look in the log of the sweeps function."
-        yield Finding(Verdict.FAIL, "Schedule", f"The scheduled probes last ran at {timestamp(last.at)}. {fix}")
+        yield Result(Verdict.FAIL, "Schedule", f"The scheduled probes last ran at {timestamp(last.at)}. {fix}")
 
 
-def _drift(args: argparse.Namespace, target: Deployment) -> Findings:
+def _drift(args: argparse.Namespace, target: Deployment) -> Results:
     folder = project.config_folder(args)
     if not args.config and not folder.is_dir():
         return
     try:
         same = project.load(args).dumps() == target.config.dumps()
     except ConfigError:
-        yield Finding(Verdict.NOTE, "Config", f"{folder} has faults, so it is not deployed. Run `threadwire check`.")
+        yield Result(Verdict.NOTE, "Config", f"{folder} has faults, so it is not deployed. Run `threadwire check`.")
         return
     if same:
-        yield Finding(Verdict.OK, "Config", f"{folder} is what is deployed.")
+        yield Result(Verdict.OK, "Config", f"{folder} is what is deployed.")
     else:
-        yield Finding(Verdict.NOTE, "Config", f"{folder} differs from what is deployed. Run `cdk deploy`.")
+        yield Result(Verdict.NOTE, "Config", f"{folder} differs from what is deployed. Run `cdk deploy`.")

@@ -9,7 +9,7 @@ from tests.support.commands import threadwire
 from tests.support.http_stub import Response, stub
 from threadwire_cli.base.arguments import binding_among, thread_of
 from threadwire_cli.base.errors import CommandError
-from threadwire_cli.reports.checkup import concurrency_finding
+from threadwire_cli.reports.checkup import concurrency_result
 from threadwire_sandbox import loopback
 
 LINK = "https://acme.slack.com/archives/C0123456789/p1700000000123456"
@@ -111,7 +111,7 @@ def test_a_name_that_two_teams_use_is_not_guessed():
 
 @pytest.mark.parametrize(("quota", "turns", "verdict"), [(1000, 50, "ok"), (10, 3, "note"), (10, 6, "FAIL")])
 def test_doctor_fails_a_concurrency_that_could_starve_the_webhook(quota, turns, verdict):
-    assert concurrency_finding(quota, turns).verdict == verdict
+    assert concurrency_result(quota, turns).verdict == verdict
 
 
 def test_help_loads_no_library():

@@ -77,9 +77,12 @@ class ProbePass(Record):
     def key(self) -> Key:
         return STATUSES._replace(sk="pass")
 
+    def is_stale(self, now: float) -> bool:
+        return now - self.at > 3 * limits.PROBE_INTERVAL
+
 
 def updated(before: Mapping[str, Condition], found: Mapping[str, Condition | None], now: float) -> dict[str, Condition]:
-    """The conditions after a pass. One that the pass found nothing about stays as it was."""
+    """The conditions after a pass. One that the pass did not probe keeps its last result."""
     waiting = unknown(NOT_PROBED, "A later pass will probe it.")
     conditions = {name: found.get(name) or before.get(name) or waiting for name in PROBED}
     worst = min(

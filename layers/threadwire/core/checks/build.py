@@ -24,7 +24,7 @@ _Checked = list[tuple[Document, Resource]]
 def build_config(
     documents: Iterable[Document], *, in_vpc: bool = False, origin: str = "config", whole: bool = True
 ) -> Config:
-    """Raises `ConfigError`. `origin` is the place of a fault that belongs to no one document.
+    """Raises `ConfigError`. `origin` is what a fault names as its file when it belongs to no one document.
 
     `whole` is false when some text could not be read: what seems to be missing may be there, and is not reported.
     """
@@ -40,7 +40,7 @@ def build_config(
         resource = _validated(document, faults)
         if (earlier := first.setdefault((kind, id), document)) is not document:
             if resource:
-                message = f"{kind} {id} is already at {_place(earlier)}. Rename or remove one."
+                message = f"{kind} {id} is already at {_file_and_line(earlier)}. Rename or remove one."
                 faults.append(document.fault("metadata.name", message))
             continue
         declared[kind][id] = resource
@@ -100,13 +100,15 @@ def _validated(document: Document, faults: list[Fault]) -> Resource | None:
         return None
 
 
-def _place(document: Document) -> str:
+def _file_and_line(document: Document) -> str:
     return str(document.fault((), ""))
 
 
 def _connection_faults(connections: Sequence[Document]) -> Iterator[Fault]:
     for extra in connections[1:]:
-        message = f"a deployment serves one ChatConnection, and one is at {_place(connections[0])}. Remove this one."
+        message = (
+            f"a deployment serves one ChatConnection, and one is at {_file_and_line(connections[0])}. Remove this one."
+        )
         yield extra.fault("kind", message)
 
 
@@ -114,10 +116,10 @@ def _channel_faults(checked: _Checked) -> Iterator[Fault]:
     holders: dict[str, tuple[Document, Binding]] = {}
     for document, binding in checked:
         if isinstance(binding, Binding) and (channel := binding.spec.chat.channel):
-            place, holder = holders.setdefault(channel, (document, binding))
+            written, holder = holders.setdefault(channel, (document, binding))
             if holder is not binding:
-                message = f"{channel} already has Binding {holder.id}, at {_place(place)}. Give each its own channel."
-                yield document.fault("spec.chat.channel", message)
+                taken = f"{channel} already has Binding {holder.id}, at {_file_and_line(written)}."
+                yield document.fault("spec.chat.channel", f"{taken} Give each its own channel.")
 
 
 def _contents(checked: _Checked) -> Contents:

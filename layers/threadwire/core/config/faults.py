@@ -18,8 +18,8 @@ class Fault(NamedTuple):
     message: str
 
     def __str__(self) -> str:
-        place = f"{self.file}:{self.line}" if self.line else self.file
-        return printable(": ".join(part for part in (place, self.field, self.message) if part))
+        location = f"{self.file}:{self.line}" if self.line else self.file
+        return printable(": ".join(part for part in (location, self.field, self.message) if part))
 
 
 class ConfigError(Exception):

@@ -17,7 +17,7 @@ _EXPIRING: tuple[TableName, ...] = ("state", "rates")
 def sweep_retention(services: Services, deadline: float) -> int:
     """How many items it erased. What it has no time for is left to the next sweep."""
     shards = [Pending(services.runtime, partial(_sweep, services, str(shard), deadline)) for shard in range(SHARDS)]
-    for shard in shards:  # one's failure must not end the invocation under the others
+    for shard in shards:  # all finish before a failure of one ends the invocation
         shard.wait()
     return sum(shard.result() for shard in shards)
 
@@ -44,12 +44,13 @@ def _erasures(services: Services, shard: str, now: float) -> Iterator[int]:
 
 
 def _erase_session(services: Services, key: Key, now: float) -> int:
-    """The keys are read before the head, so that nothing which arrives meanwhile is among them. The head goes last."""
+    """Erases an expired thread, its head last, so that an interrupted sweep finds the thread again."""
     store = services.store
+    # Listed before the head is read, so that a message which arrives in between is not erased.
     others = [other for other in store.keys(key.table, key.pk) if other != key]
     try:
         head = store.get(Head, key)
-    except NewerFormat:  # it stays in the index, where it must not block all that expires after it
+    except NewerFormat:  # left for a newer release, without holding up the threads that expire after it
         return 0
     if head is None or head.keep_until > now or head.due is not None:
         return 0
