@@ -3,8 +3,8 @@
 import argparse
 
 from threadwire.core.base.text import counted
-from threadwire_cli import agent_sizes
 from threadwire_cli.base import project
+from threadwire_cli.reports import agent_sizes
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -6,7 +6,7 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from threadwire.core.checks import agents, backends, bindings
+from threadwire.core.checks import agents, backends, bindings, tools
 from threadwire.core.checks.scope import Scope
 from threadwire.core.checks.triggers import TEXT_CHECKS, trigger_problems
 from threadwire.core.checks.wording import problems_in
@@ -17,6 +17,7 @@ from threadwire.core.config.catalog import Config, Contents
 from threadwire.core.config.faults import ConfigError, Document, Fault, Problem, suggestion
 from threadwire.core.config.kinds import KINDS, model_of
 from threadwire.core.config.resource import Resource
+from threadwire.core.config.tool import Tool
 
 _Checked = list[tuple[Document, Resource]]
 
@@ -69,8 +70,8 @@ def _problems(resource: Resource, scope: Scope) -> Iterator[Problem]:
             yield from trigger_problems(resource.spec.chat.triggers)
         case Agent():
             yield from agents.problems(resource, scope)
-        case _:
-            yield from resource.problems(scope)
+        case Tool():
+            yield from tools.problems(resource, scope)
 
 
 def _kind_fault(document: Document) -> Fault | None:

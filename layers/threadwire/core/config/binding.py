@@ -1,14 +1,12 @@
 """Binding: one agent in one channel."""
 
-from collections.abc import Iterator
 from typing import Annotated, Literal
 
 from pydantic import Field
 
 from threadwire.core.base import limits
 from threadwire.core.config.context import BindingContext
-from threadwire.core.config.faults import Problem
-from threadwire.core.config.resource import Ref, Resource, Scope, SecretRef, Section
+from threadwire.core.config.resource import Ref, Resource, SecretRef, Section
 from threadwire.core.config.trigger import Triggers, ValueName
 from threadwire.core.config.values import (
     ChannelId,
@@ -138,8 +136,3 @@ class Binding(Resource):
     def agent_secrets(self) -> list[SecretRef]:
         token = self.spec.identity.token_secret_ref
         return [token] if token else []
-
-    def problems(self, scope: Scope) -> Iterator[Problem]:
-        from threadwire.core.checks import bindings
-
-        return bindings.problems(self, scope)
