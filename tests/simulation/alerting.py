@@ -1,6 +1,7 @@
 """A `World` whose channel gets alerts."""
 
 import json
+import re
 
 from tests.simulation.world import World
 from threadwire.core.base.edge import HttpRequest
@@ -67,4 +68,7 @@ class AlertWorld(World):
         return [message.visible_text for message in self.own_posts() if "not investigated" in message.visible_text]
 
     def cards(self):
-        return [message for message in self.own_posts() if "not investigated" not in message.visible_text]
+        return [message for message in self.own_posts() if re.match(r"(🔴|✅) \[", message.visible_text)]
+
+    def refire_notices(self):
+        return [message for message in self.own_posts() if "A resolved alert fired again" in message.visible_text]

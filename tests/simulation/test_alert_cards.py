@@ -15,6 +15,7 @@ from threadwire_sandbox.slack import ALERTS, ENGINEER, LEAD, OUTSIDER
 
 GROWN, RESOLVED = webhook(instances=("api-1", "api-2")), webhook(fires=False, instances=("api-1", "api-2"))
 ALARMS = {"type": "alert", "source": "cloudwatch"}
+SCALING = "TargetTracking-service/prod/payments-AlarmLow-0a1b"
 
 
 @pytest.fixture
@@ -99,25 +100,104 @@ def test_a_limited_card_is_investigated_when_its_alert_grows():
         assert [len(world.texts(card)) for card in world.cards()] == [1, 1]
 
 
-@pytest.mark.parametrize("asked", [[], ["why?"]])
-def test_what_people_said_under_a_limited_card_is_only_context_once_it_is_investigated(asked):
-    with AlertWorld(hook(limits=rate(runs=1, per="1m")), {"type": "mention"}) as world:
-        world.webhook(webhook("Earlier"))
-        world.webhook(webhook())
-        card = world.cards()[1]
-        said = world.reply(card, "I am on it.", user=LEAD)
-        for words in asked:
-            world.slack.mention(words, channel=card.channel, thread_ts=card.ts)
-        world.run(60)
-        world.webhook(GROWN)
-        world.deliver(said.envelopes[0], is_retry=True)
-        world.settle()
-        world.reply(card, "go on")
-        world.settle()
-        requests = [run.request for run in world.agent.runs[1:]]
-        assert [request.words for request in requests if request.actor] == [*asked, "go on"]
-        assert len(requests) == len(asked) + 2
-        assert "I am on it." in [remark.text for request in requests for remark in request.earlier]
+def group(firing=(), resolved=(), sender="http://alertmanager.example", **options):
+    alerts = (
+        webhook(instances=firing, **options)["alerts"] + webhook(fires=False, instances=resolved, **options)["alerts"]
+    )
+    return webhook(fires=bool(firing)) | {"alerts": alerts, "externalURL": sender}
+
+
+@pytest.mark.parametrize("size", [3, 3 * limits.WEBHOOK_ALERTS])
+def test_instances_that_resolve_while_others_fire_are_not_a_firing(world, size):
+    world.webhook(group(range(size)))
+    world.skip(limits.HOUR)
+    for replica in ("http://am-0", "http://am-1"):
+        world.webhook(group([0], range(1, size), replica))
+    assert (titles(world), world.notes(*world.cards())) == (["🔴 [FIRING:1] HighErrorRate payments"], [])
+    assert world.decisions == {"started": 1, "eased": 1, "duplicate": 1}
+    world.webhook(group(resolved=[0]))
+    assert titles(world) == ["✅ [RESOLVED] HighErrorRate payments"]
+
+
+def test_a_new_instance_is_a_firing_even_if_more_resolve(world):
+    world.webhook(group("abc"))
+    world.webhook(group("d", "abc"))
+    assert world.decisions == {"started": 1, "repeat": 1}
+
+
+@pytest.mark.parametrize("order", [1, -1])
+@pytest.mark.parametrize(
+    "other",
+    [
+        {"instances": "c"},
+        {"instances": "c", "sender": "http://b"},
+        {"sender": "http://b", "since": "2027-01-02T11:00:00Z"},
+    ],
+)
+def test_one_of_two_senders_of_a_group_closes_only_its_own_instances(world, other, order):
+    senders = [{"instances": "a"}, {"instances": "a"} | other]
+    senders = [(sender.pop("instances"), sender) for sender in senders]
+    for instances, options in senders:
+        world.webhook(group(instances, **options))
+    assert titles(world) == ["🔴 [FIRING:2] HighErrorRate payments"]
+    (first, its_options), (second, options) = senders[::order]
+    world.webhook(group(resolved=first, **its_options))
+    world.webhook(group(first, **its_options))  # a late copy of its fire
+    assert titles(world) == ["🔴 [FIRING:1] HighErrorRate payments"]
+    assert not any(note.startswith("Resolved") for note in world.notes(*world.cards()))
+    world.webhook(group(resolved=second, **options))
+    assert titles(world) == ["✅ [RESOLVED] HighErrorRate payments"]
+
+
+@pytest.mark.parametrize(
+    "then",
+    [
+        [group(resolved="ab", sender="http://replica")],
+        [group(resolved="a")],  # b was silenced, so it is never reported again
+        [group("ab", since="2027-01-02T11:00:00Z"), group(resolved="ab", since="2027-01-02T11:00:00Z")],
+        [group(range(100)), group(resolved=range(100))],
+    ],
+    ids=["replica", "silenced", "fired anew", "grew past the list"],
+)
+def test_one_senders_group_resolves_however_its_instances_changed(world, then):
+    for body in (group("ab"), *then):
+        world.webhook(body)
+    assert titles(world) == ["✅ [RESOLVED] HighErrorRate payments"]
+
+
+def test_the_channel_is_told_of_an_alert_that_fires_again_at_a_bounded_rate(world):
+    began = world.clock.now
+    for minute in range(0, 20, 4):
+        since = f"2027-01-02T10:{minute:02}:00Z"
+        world.webhook(webhook("<!channel>", since=since), wait=120)
+        world.webhook(webhook("<!channel>", False, since=since), wait=120)
+    world.settle()
+    [card], times = world.cards(), [float(notice.ts) - began for notice in world.refire_notices()]
+    assert len(times) == 2
+    assert times[0] < 250
+    assert limits.REFIRE_NOTICE_GAP - 1 <= times[1] - times[0] <= limits.REFIRE_NOTICE_GAP + 65
+    assert card.ts.replace(".", "") in str(world.refire_notices()[0].blocks)
+    assert (len(world.prompts), world.slack.notified) == (1, [])
+
+
+def test_the_note_on_an_alert_that_fires_again_keeps_its_resolve_and_counts_no_repeat_twice(world):
+    for body in (webhook(), GROWN, RESOLVED, webhook(since="2027-01-02T17:00:00Z")):
+        world.webhook(body, wait=120)
+    first, second = world.notes(*world.cards())
+    assert first.startswith("Fired again at ")
+    assert second.startswith("Fired again at ")
+    assert "It had resolved at " in second
+    assert str(world.answers(*world.cards())[-1].blocks).count("<!date^") == 2  # each in its reader's zone
+
+
+@pytest.mark.parametrize(
+    ("names", "taken"), [([], ["payments-5xx"]), (["*payments*"], ["payments-5xx"]), (["TargetTracking-*"], [SCALING])]
+)
+def test_auto_scalings_alarms_are_left_out_unless_they_are_asked_for(names, taken):
+    with AlertWorld(ALARMS | {"alarms": {"names": names}}) as world:
+        for name in (SCALING, "awseb-e-payments-stack-AWSEBCloudwatchAlarmLow-1A2B", "payments-5xx"):
+            world.alarm(alarm_event(name, at=world.clock.now))
+        assert titles(world) == [f"🔴 [ALARM] {name}" for name in taken]
 
 
 def test_a_card_notifies_nobody_and_shows_no_secret(world):

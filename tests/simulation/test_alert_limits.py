@@ -118,7 +118,8 @@ def test_a_bot_that_answers_each_reply_of_ours_cannot_keep_a_thread_going(text, 
 @pytest.mark.parametrize(("way", "fault_rate"), [("slack", 0), ("webhook", 0), ("slack", 0.02)])
 def test_a_storm_starts_what_the_limits_allow_counts_the_rest_and_keeps_no_person_waiting(way, fault_rate):
     result = storm(way, fault_rate=fault_rate)
-    assert result.investigations == result.allowed == 5
+    assert result.allowed == 5
+    assert result.investigations in ((4, 5) if fault_rate else (5,))  # a crash while sending ends in Run again
     assert result.decided == 1000
     assert result.in_digests == result.limited > 0
     assert result.digests == 1

@@ -10,7 +10,7 @@ from threadwire.core.base.records import Save
 from threadwire.core.chat import sentences
 from threadwire.core.thread.claims import Ignored
 from threadwire.core.thread.switches import Switches
-from threadwire.core.triggers.story import episode_of
+from threadwire.core.triggers.updates import episode_of
 from threadwire_sandbox.slack import ENGINEER, EXTERNAL
 
 RESOLVE = alertmanager(fires=False, common="critical")
@@ -172,6 +172,29 @@ def test_a_reply_that_names_no_alert_is_about_the_one_above_it(name, message, ne
         assert world.notes(root) == []
         world.bot_posts({"text": resolve}, thread_ts=root.ts)
         assert openings(world.notes(root)) == ["Resolved"]
+
+
+def test_pagerdutys_card_resolves_when_it_turns_green_and_the_channel_hears_if_it_turns_red_again():
+    red, yellow, green = (
+        {"text": sent.pagerduty_card(f":{c}_circle:")} for c in ("red", "large_yellow", "large_green")
+    )
+    with AlertWorld(preset("pagerduty")) as world:
+        world.bot_posts(green)
+        assert world.prompts == []
+        root = world.bot_posts(red)
+        world.bot_edits(root, yellow)
+        world.bot_edits(root, green)
+        assert (len(world.prompts), openings(world.notes(root)), world.refire_notices()) == (1, ["Resolved"], [])
+        world.bot_edits(root, red)
+        assert "Checkout error rate is high" in world.refire_notices()[0].visible_text
+
+
+def test_a_post_that_counts_fewer_instances_is_not_a_firing(world):
+    root = world.bot_posts(alertmanager(count=3))
+    world.bot_posts(alertmanager(count=1))
+    assert (world.notes(root), world.decisions) == ([], {"started": 1, "eased": 1})
+    world.bot_posts(alertmanager(count=2))
+    assert openings(world.notes(root)) == ["Fired again"]
 
 
 def test_replies_and_edits_never_start_an_investigation(world):

@@ -11,9 +11,10 @@ from typing import TYPE_CHECKING
 
 from threadwire.core.base.redact import redact
 from threadwire.core.base.text import counted, cut, one_line, printable
-from threadwire_cli import arguments, deployment, project
-from threadwire_cli.errors import CommandError
-from threadwire_cli.output import timestamp
+from threadwire_cli import deployment
+from threadwire_cli.base import arguments, project
+from threadwire_cli.base.errors import CommandError
+from threadwire_cli.base.output import timestamp
 
 if TYPE_CHECKING:
     from threadwire.core.config import Binding, Config
@@ -35,7 +36,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     from threadwire.core.triggers.replay import replay
-    from threadwire_cli import history
+    from threadwire_cli.reports import history
 
     config = project.load(args)
     binding, duration = _binding(config, args.binding), arguments.duration_of(args.duration, "--duration")

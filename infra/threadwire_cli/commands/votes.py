@@ -4,7 +4,7 @@ import argparse
 import json
 
 from threadwire_cli import deployment
-from threadwire_cli.output import print_table, progress
+from threadwire_cli.base.output import print_table, progress
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

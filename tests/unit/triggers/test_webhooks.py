@@ -28,6 +28,9 @@ class Outside:
             raise SecretMissing(path)
         return path.split("/")[1] + "-token"
 
+    def previous(self, path):
+        return "replaced-token" if "/hook/" in path else None
+
     def send(self, queue, body, group):
         self.sent.append(body)
 
@@ -45,6 +48,7 @@ def post(body, authorization="Bearer hook-token", binding="one"):
     ("authorization", "binding", "status"),
     [
         ("bearer hook-token", "one", 200),
+        ("Bearer replaced-token", "one", 200),
         ("", "one", 401),
         ("Bearer ", "one", 401),
         ("Bearer hook-tokén", "one", 401),

@@ -7,7 +7,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, ValidationInfo
 
 from threadwire.core.base import limits
 from threadwire.core.base.alert_states import RESOLVED
-from threadwire.core.config.resource import CHECKING, SecretRef, Section
+from threadwire.core.config.resource import SecretRef, Section
 from threadwire.core.config.values import BotId, Count, Duration, PositiveCount, at_most, between, shaped
 
 Preset = Literal["alertmanager", "grafana", "cloudwatch", "datadog", "pagerduty", "sentry"]
@@ -27,20 +27,12 @@ class TextChecks(NamedTuple):
 def _valid_regex(regex: str, info: ValidationInfo) -> str:
     if isinstance(info.context, TextChecks):
         info.context.regex(regex)
-    elif info.context == CHECKING:
-        from threadwire.core.triggers.patterns import check_regex
-
-        check_regex(regex)
     return regex
 
 
 def _valid_template(source: str, info: ValidationInfo) -> str:
     if isinstance(info.context, TextChecks):
         info.context.template(source)
-    elif info.context == CHECKING:
-        from threadwire.core.triggers.template import parse
-
-        parse(source)
     return source
 
 

@@ -1,4 +1,4 @@
-"""One alert's story: what a fire or a resolve does to the thread of its key.
+"""An episode is one alert from its first fire until it has been resolved for good. It has one thread.
 
 Times are the sender's. The alert is open if its newest fire is after its newest resolve, whichever came first.
 """
@@ -13,9 +13,11 @@ from threadwire.core.config.trigger import TriggerThread
 class Decision(StrEnum):
     STARTED = "started"
     REPEAT = "repeat"
+    EASED = "eased"  # some of its instances resolved, and others still fire
     CLOSED = "closed"
     CLOSE_UNKNOWN = "close_unknown"
     LIMITED = "limited"
+    REQUESTED = "requested"  # a person asked for what a limit or a pause had held back
     DUPLICATE = "duplicate"
     UNMATCHED = "unmatched"
     PAUSED = "paused"
@@ -29,6 +31,7 @@ class Episode(Model):
     closed_at: float = 0  # of the latest resolve that found it open
     repeats: int = 0
     reopened: bool = False
+    refires: int = 0  # the repeats since it was first reopened
     # The first repeat and the first resolve each get a note. From then on the later of the two is rewritten.
     notes: int = 0
     noted_open: bool = True
@@ -54,7 +57,7 @@ class Episode(Model):
             case Decision.REPEAT:
                 reopened = self.reopened or (not self.is_open and at > self.resolved_at)
                 changes = {"fired_at": max(self.fired_at, at), "repeats": self.repeats + 1, "reopened": reopened}
-                return self.model_copy(update=changes)
+                return self.model_copy(update=changes | {"refires": self.refires + reopened})
             case Decision.CLOSED:
                 return self.model_copy(update={"resolved_at": at, "closed_at": at})
             case Decision.CLOSE_UNKNOWN:

@@ -7,14 +7,14 @@ import hashlib
 import json
 from collections.abc import Iterable, Iterator
 from datetime import datetime
-from typing import NamedTuple
+from typing import NamedTuple, TypedDict
 from urllib.parse import quote
 
 from threadwire.core.base import limits
 from threadwire.core.base.alert_states import FIRING, RESOLVED
 from threadwire.core.base.ports import Json
 from threadwire.core.base.redact import redact
-from threadwire.core.base.text import cut, one_line, well_formed
+from threadwire.core.base.text import counted, cut, one_line, well_formed
 from threadwire.core.slack.reading import FIELDS, FieldName
 
 _NAME_UNITS = 255
@@ -22,6 +22,16 @@ _LINE_UNITS = 1000
 _LONGEST_SECRET = 4 * limits.KIB
 _ALARM_PAGE = "https://console.aws.amazon.com/cloudwatch/home?region={region}#alarmsV2:alarm/{name}"
 _LINKS = {"generatorURL": "source", "dashboardURL": "dashboard", "panelURL": "panel"}
+
+
+class GroupReport(TypedDict):
+    """The instances in one notification, as hashes. The firing ones come first."""
+
+    sender: str
+    count: int  # of those that fire
+    firings: list[str]  # the labels and start time of each
+    instances: list[str]  # the labels of each
+    is_complete: bool  # the lists leave none out
 
 
 class Alert(NamedTuple):
@@ -37,12 +47,21 @@ class Alert(NamedTuple):
     may_recur: bool  # a later notification can be this very one, as when an alert still fires hours later
     members: list[str]  # an id for each firing of each alert that it reports
     at: float | None = None  # where the sender stamps its changes of state
+    group: GroupReport | None = None
 
     def fields(self) -> dict[FieldName, str]:
         return dict.fromkeys(FIELDS, "") | {"title": self.title, "link": self.link, "body": self.body}
 
     def values(self) -> dict[str, str]:
         return {"state": FIRING if self.fires else RESOLVED, "key": self.key, "alertname": self.name}
+
+    def with_others_firing(self, count: int) -> "Alert":
+        """For a group of which `count` more instances fire than this notification knows."""
+        if not (count and self.group):
+            return self
+        title = f"[{FIRING}:{self.group['count'] + count}] {self.title.partition('] ')[2]}"
+        others = f"Another sender reports {counted(count, 'instance')} still firing, not listed here."
+        return self._replace(fires=True, title=title, body=f"{others}\n{self.body}")
 
     def resolved(self) -> "Alert":
         """For a fire that its own resolve has overtaken."""
@@ -75,6 +94,13 @@ def webhook_alert(body: Json) -> Alert:
         digest=_hash([body.get("orgId"), group_key, status, reported, unsent]),
         may_recur=status == "firing" or not any(map(_ended, alerts)),
         members=sorted(map(_member, firing or alerts))[: limits.WEBHOOK_ALERTS],
+        group=GroupReport(
+            sender=_hash(body.get("externalURL")),
+            count=len(firing) + unsent if status == "firing" else 0,
+            firings=list(map(_member, shown)),
+            instances=[_hash(alert["labels"]) for alert in shown],
+            is_complete=len(shown) == len(alerts) + unsent,
+        ),
     )
 
 

@@ -1,4 +1,4 @@
-"""What a message that is already in Slack does: a post can start an investigation, a reply or an edit only moves it."""
+"""What a message that is already in Slack does: a post can start an investigation, a reply or an edit cannot."""
 
 from threadwire.core.base import limits
 from threadwire.core.chat.messages import Incoming
@@ -7,20 +7,20 @@ from threadwire.core.slack.reading import Fields, message_fields
 from threadwire.core.thread.rows import Ask
 from threadwire.core.triggers.allowance import BOT_MENTIONS
 from threadwire.core.triggers.episodes import Decision
-from threadwire.core.triggers.plan import Plan
+from threadwire.core.triggers.plan import Plan, Quota
 from threadwire.core.triggers.prompt import mention_prompt
 from threadwire.core.triggers.records import AlertPost
-from threadwire.core.triggers.rules import Match, first_match, for_bot, reply_fires, subject_id
-from threadwire.core.triggers.story import Story, alert_id
+from threadwire.core.triggers.rules import Match, firing_count, first_match, for_bot, reply_fires, subject_id
+from threadwire.core.triggers.updates import AlertUpdate, alert_id
 
 
 def plan_bot_message(plan: Plan, incoming: Incoming, binding: Binding) -> None:
     triggers, fields = for_bot(binding.spec.chat.triggers, incoming.bot_id), message_fields(incoming.raw)
     found = first_match(triggers, fields)
-    match, is_root = found if isinstance(found, Match) else None, incoming.ts == incoming.root
+    match, is_root = found if isinstance(found, Match) else None, incoming.is_root
     if is_root and match and not incoming.is_edit:
         plan_post(plan, incoming, binding, match, fields)
-    elif triggers and is_root == incoming.is_edit:
+    elif triggers and is_root == incoming.is_edit:  # an edit of a post, or a new reply
         _follow_up(plan, incoming, binding, triggers, match, fields)
     if incoming.is_edit:
         return
@@ -35,21 +35,29 @@ def plan_bot_message(plan: Plan, incoming: Incoming, binding: Binding) -> None:
 
 def plan_post(plan: Plan, incoming: Incoming, binding: Binding, match: Match, fields: Fields) -> None:
     """A top-level message, by a bot or a person, that a trigger takes."""
-    story, at = _story(plan, incoming, binding, match), float(incoming.ts)
-    decision = story.decide(match.fires, at)
+    update, at = _update_for(plan, incoming, binding, match), float(incoming.ts)
+    state, count = update.state, firing_count(match.trigger, fields) if match.fires else 0
+    is_latest = at >= state.episode.fired_at
+    decision = update.decide(match.fires, at, has_eased=is_latest and 0 < count < state.firing_count)
+    if decision is Decision.REPEAT and not state.investigated:
+        decision = Decision.STARTED  # the limits are asked again, under this newer post
+    update.advance(decision, at)
+    if is_latest:
+        state.firing_count = count
     if decision is Decision.STARTED:
-        decision = story.investigate(match, fields, incoming.thread, "" if incoming.bot_id else incoming.user)
-    if decision not in (Decision.LIMITED, Decision.PAUSED):
-        story.advance(decision, at)
-        story.keep(tell=decision is not Decision.CLOSE_UNKNOWN)
-        story.mark(incoming.thread, match.fires, at)
+        ask = update.first_ask(match, fields, incoming.thread, "" if incoming.bot_id else incoming.user)
+        decision = update.investigate(match, ask)
+    update.save(with_note=decision not in (Decision.CLOSE_UNKNOWN, Decision.EASED))
+    update.link_post(incoming.thread, match.fires, at)
     plan.values = match.values
     plan.claim(*incoming.claims)
     plan.decided(decision, binding, incoming.thread, incoming.ts, match.position)
 
 
-def _story(plan: Plan, incoming: Incoming, binding: Binding, match: Match) -> Story:
-    return Story.read(plan, binding, match.trigger, alert_id(binding, match.trigger, match.key or incoming.thread))
+def _update_for(plan: Plan, incoming: Incoming, binding: Binding, match: Match) -> AlertUpdate:
+    return AlertUpdate.read(
+        plan, binding, match.trigger, alert_id(binding, match.trigger, match.key or incoming.thread)
+    )
 
 
 def _follow_up(
@@ -65,35 +73,38 @@ def _follow_up(
     post = plan.store.get(AlertPost, AlertPost.key_of(incoming.thread))
     known = [(position, trigger) for position, trigger in triggers if post and subject_id(trigger) == post.subject]
     if post and known and (incoming.is_edit or not (match and match.key)):
-        position, story = known[0][0], Story.read(plan, binding, known[0][1], post.alert)
+        position, update = known[0][0], AlertUpdate.read(plan, binding, known[0][1], post.alert)
     elif match and not (incoming.is_edit and at - float(incoming.ts) > limits.EARLY_RESOLVE_KEPT):
-        position, story = match.position, _story(plan, incoming, binding, match)
+        position, update = match.position, _update_for(plan, incoming, binding, match)
     else:
         return
-    fires = match.fires if match and incoming.is_edit else reply_fires(story.trigger, fields)
-    if fires is None or (incoming.is_edit and not _is_news(story, incoming, post, fires, at)):
+    fires = match.fires if match and incoming.is_edit else reply_fires(update.trigger, fields)
+    if fires is None or (incoming.is_edit and not _is_news(update, incoming, post, fires, at)):
         return
-    decision = story.decide(fires, at)
+    decision = update.decide(fires, at)
     if decision is Decision.STARTED:
-        if not story.state.investigated:
+        if not update.state.investigated:
             return
         decision = Decision.REPEAT
-    story.advance(decision, at)
-    story.keep(tell=decision is not Decision.CLOSE_UNKNOWN)
+    was_open = update.state.episode.is_open
+    update.advance(decision, at)
+    if update.state.episode.is_open and not was_open:
+        update.tell_channel_of_refire(plan.peek(incoming.thread).alert_name)
+    update.save(with_note=decision is not Decision.CLOSE_UNKNOWN)
     plan.claim(f"{incoming.channel}/{incoming.edit_ts or incoming.ts}")
     plan.decided(decision, binding, incoming.thread, incoming.ts, position)
 
 
-def _is_news(story: Story, incoming: Incoming, post: AlertPost | None, fires: bool, at: float) -> bool:
+def _is_news(update: AlertUpdate, incoming: Incoming, post: AlertPost | None, fires: bool, at: float) -> bool:
     """Slack reports a message as changed for every reply under it, so only a change of its state counts."""
     if post is None:
-        story.mark(incoming.thread, fires, at)
+        update.link_post(incoming.thread, fires, at)
         return not fires
     if at <= post.at:
         return False
     was_firing, post.fires, post.at = post.fires, fires, at
-    story.plan.save(post)
-    return fires != was_firing and not (fires and story.state.episode.is_open)
+    update.plan.save(post)
+    return fires != was_firing and not (fires and update.state.episode.is_open)
 
 
 def _is_a_mention(plan: Plan, incoming: Incoming, binding: Binding) -> bool:
@@ -119,7 +130,7 @@ def _mention(plan: Plan, incoming: Incoming, binding: Binding, fields: Fields) -
         opens=plan.peek(incoming.thread).opened_by is None,
         mentions_us=True,
     )
-    decision = plan.ask(binding, ask, BOT_MENTIONS, f"{binding.id}/bots", "bot mention")
+    decision = plan.start_if_allowed(binding, ask, Quota(f"{binding.id}/bots", BOT_MENTIONS, "bot mention"))
     plan.claim(*incoming.claims)
     plan.decided(decision, binding, incoming.thread, incoming.ts)
 

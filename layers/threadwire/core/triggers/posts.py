@@ -1,32 +1,62 @@
-"""What Threadwire itself says about alerts. Only a card has any of an alert's text, and Slack parses none of that."""
+"""What Threadwire itself says about alerts. An alert's own text never goes into a sentence."""
 
 from datetime import UTC, datetime
 
 from threadwire.core.base.text import counted
-from threadwire.core.chat.content import AlertCard, Notice
+from threadwire.core.chat import sentences
+from threadwire.core.chat.buttons import Action, Button
+from threadwire.core.chat.content import AlertCard, Notice, ThreadLink
 from threadwire.core.config.values import duration_text
+from threadwire.core.triggers.allowance import Allowance, Limit
 from threadwire.core.triggers.episodes import Episode
 from threadwire.core.triggers.incoming import Alert
 from threadwire.core.triggers.records import Digest
+
+HELD_BY_PAUSE = "Not investigated: this channel's agent was paused."
+NOTHING_HELD = "This alert has been taken up already, or is too old for this button. Mention me in its thread instead."
 
 
 def card(alert: Alert) -> AlertCard:
     return AlertCard(title=alert.title, is_firing=alert.fires, body=alert.body, link=alert.link)
 
 
+def held(card: AlertCard, reason: str) -> AlertCard:
+    """`card` with that sentence and Investigate or, if `reason` is empty, with neither."""
+    return card.model_copy(
+        update={"sentence": reason, "buttons": (Button(Action.INVESTIGATE, "alert"),) * bool(reason)}
+    )
+
+
+def requested(card: AlertCard, user: str) -> AlertCard:
+    return card.model_copy(update={"sentence": sentences.by("Investigation requested", user), "buttons": ()})
+
+
+def held_by_limit(limit: Limit, allowance: Allowance) -> str:
+    return f"Not investigated: the {limit} of {allowance.in_words(limit)} was reached."
+
+
 def note(episode: Episode) -> Notice:
-    often = f"{episode.repeats} times, last " if episode.repeats > 1 else ""
-    again = f"again {often}at {_time(episode.fired_at)}"
-    if episode.is_open:
-        return Notice(sentence=f"Fired {again}.")
-    resolved = f"Resolved at {_time(episode.resolved_at)}"
-    return Notice(sentence=f"{resolved}, after firing {again}." if episode.reopened else f"{resolved}.")
+    count = episode.refires or episode.repeats
+    again = f"again {f'{count} times, last ' if count > 1 else ''}at {_time(episode.fired_at)}"
+    if not episode.is_open:
+        resolved = f"Resolved at {_time(episode.resolved_at)}"
+        return Notice(sentence=f"{resolved}, after firing {again}." if episode.reopened else f"{resolved}.")
+    earlier = f" It had resolved at {_time(episode.resolved_at)}." if episode.reopened else ""
+    return Notice(sentence=f"Fired {again}.{earlier}")
 
 
-def digest_line(digest: Digest) -> Notice:
+def refire_notice(episode: Episode, alert: ThreadLink) -> Notice:
+    return Notice(sentence=f"🔴 A resolved alert fired again at {_time(episode.fired_at)}:", links=(alert,))
+
+
+def digest_notice(digest: Digest) -> Notice:
     total, window = sum(digest.counts.values()), duration_text(digest.window)
-    reasons = ", ".join(f"{reason}: {count}" if count < total else reason for reason, count in digest.counts.items())
-    return Notice(sentence=f"{counted(total, digest.noun)} not investigated in the last {window} ({reasons}).")
+    reasons = ", ".join(f"{limit}: {count}" if count < total else limit for limit, count in digest.counts.items())
+    parts = [f"{counted(total, digest.noun)} not investigated in the last {window} ({reasons})."]
+    parts += [f"The {limit} is {words}." for limit, words in digest.limits.items()]
+    if digest.alerts:
+        parts.append(f"Open {'one of the first few' if digest.has_more else 'one'} to ask for an investigation:")
+    return Notice(sentence=" ".join(parts), links=tuple(digest.alerts.values()))
 
 
 def _time(at: float) -> str:

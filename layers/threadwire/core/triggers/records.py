@@ -1,4 +1,4 @@
-"""What is stored about alerts. None of it holds an alert's text, and only a vote holds its name."""
+"""What is stored about alerts. An alert's text is kept only until its investigation starts."""
 
 from typing import ClassVar
 
@@ -6,8 +6,11 @@ from pydantic import Field
 
 from threadwire.core.base import limits
 from threadwire.core.base.records import Key, Record, thread_partition
-from threadwire.core.triggers.allowance import Reason, Starts
+from threadwire.core.chat.content import AlertCard, ThreadLink
+from threadwire.core.thread.rows import Ask
+from threadwire.core.triggers.allowance import Limit, Starts
 from threadwire.core.triggers.episodes import Episode
+from threadwire.core.triggers.groups import FiringReport
 
 
 class AlertState(Record):
@@ -17,15 +20,21 @@ class AlertState(Record):
 
     id: str
     episode: Episode = Field(default_factory=Episode)
-    thread: str = ""  # where the episode is told
+    thread: str = ""  # where its investigation and its notes go
     investigated: bool = False
+    firing_count: int = 0  # as its latest post gave it, for a sender that counts instances
+    refire_told_at: float = 0  # when the channel was last told, or will be, that it fired again
     keep_until: float = 0
 
     # Only for an alert that Threadwire posts itself. `thread` is empty until Slack has the card.
     card: str = ""  # the outbox thread of that post
     digest: str = ""  # of the notification that it shows
-    shown_at: float = 0  # the turn of its latest post or edit
+    digest_at: float = 0  # when that came
+    shown_at: float = 0  # when its latest post or edit went to Slack, or will
+    new_card: AlertCard | None = None  # until Slack has it
+    reports: list[FiringReport] = Field(default_factory=list)
     ended: list[str] = Field(default_factory=list)  # the members of the latest resolve
+    ended_at: float = 0
 
     @staticmethod
     def key_of(id: str) -> Key:
@@ -60,7 +69,27 @@ class AlertPost(Record):
         return self.at + limits.ALERT_KEPT
 
 
-class Usage(Record):
+class HeldAlert(Record):
+    """A card whose investigation a limit or a pause held back, with what its Investigate button would start."""
+
+    kind: ClassVar[str] = "held_alert"
+
+    ask: Ask
+    outbox: str  # the outbox thread of the card
+    card: AlertCard
+
+    @staticmethod
+    def key_of(thread: str) -> Key:
+        return Key("state", thread_partition(thread), "held")
+
+    def key(self) -> Key:
+        return self.key_of(self.ask.thread)
+
+    def expires_at(self) -> float:
+        return self.ask.at + limits.HELD_ALERT_KEPT
+
+
+class TriggerUsage(Record):
     """What a trigger has started. One item, so that a start and its count are one transaction."""
 
     kind: ClassVar[str] = "trigger_usage"
@@ -86,7 +115,7 @@ class CardPace(Record):
 
     kind: ClassVar[str] = "card_pace"
 
-    line: str
+    line: str  # a channel, or "edits"
     turns: list[float] = Field(default_factory=list)
 
     @staticmethod
@@ -110,7 +139,10 @@ class Digest(Record):
     noun: str
     opened_at: float
     window: float
-    counts: dict[Reason, int] = Field(default_factory=dict)
+    counts: dict[Limit, int] = Field(default_factory=dict)
+    limits: dict[Limit, str] = Field(default_factory=dict)  # each in words
+    alerts: dict[str, ThreadLink] = Field(default_factory=dict)  # the first few, by the id of their `AlertState`
+    has_more: bool = False
 
     @staticmethod
     def key_of(id: str) -> Key:

@@ -44,7 +44,7 @@ def _opened_by_token(edge: Edge, request: HttpRequest, hooks: Hooks) -> Hooks:
     opened, missing = [], None
     for hook in hooks if scheme.lower() == "bearer" else ():
         try:
-            if edge.authenticate(hook[1], lambda secret: hmac.compare_digest(secret.encode(), given)):
+            if edge.authenticate_hook(hook[1], lambda secret: hmac.compare_digest(secret.encode(), given)):
                 opened.append(hook)
         except SecretMissing as error:
             missing = error

@@ -16,9 +16,10 @@ from threadwire.core.config import Binding, Config
 from threadwire.core.slack.errors import SlackError
 from threadwire.core.slack.paging import paged
 from threadwire.core.slack.people import Installation
-from threadwire_cli import arguments, deployment
-from threadwire_cli.errors import CommandError
-from threadwire_cli.output import progress
+from threadwire_cli import deployment
+from threadwire_cli.base import arguments
+from threadwire_cli.base.errors import CommandError
+from threadwire_cli.base.output import progress
 
 History = tuple[Installation, list[Json]]
 
