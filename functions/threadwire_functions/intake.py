@@ -12,4 +12,4 @@ _services = bootstrap.services()
 
 @entry_point
 def handler(event: Json, context: LambdaContext) -> Json:
-    return write_failures(handle_batch(_services, "intake", read_batch(event, context), take_in))
+    return write_failures(handle_batch(_services, read_batch(event, context), take_in))

@@ -12,4 +12,4 @@ _services = bootstrap.services_for_turns()
 
 @entry_point
 def handler(event: Json, context: LambdaContext) -> Json:
-    return write_failures(handle_batch(_services, "turns", read_batch(event, context), run_turns))
+    return write_failures(handle_batch(_services, read_batch(event, context), run_turns))

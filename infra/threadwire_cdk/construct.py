@@ -104,7 +104,7 @@ class Threadwire(Construct):
             memory=self._memory[name],
             timeout=self._timeouts[name],
             environment={resources.STACK: self._name, **environment},
-            in_cycle=name in resources.QUEUES,
+            in_cycle=name in resources.WORKERS,
             snap_start=self._settings.snap_start and name in _SNAP_STARTED,
         )
 
@@ -140,15 +140,14 @@ class Threadwire(Construct):
             environment[resources.AUDIT_RETENTION] = str(int(settings.audit_retention))
 
         [bot_token] = permissions.secret_grants(self._name, [self._config.bot_token_path])
-        for name in (*resources.QUEUES, "sweeps"):
+        for name in (*resources.WORKERS, "sweeps"):
             function = self.functions[name] = self._function(name, environment)
             permissions.allow_work(function, storage)
             permissions.allow(function, bot_token)
-        for queue in resources.QUEUES:
-            permissions.allow_consuming(self.functions[queue], storage, queue)
-            event_sources.read_queue(
-                self.functions[queue], storage, queue, at_once=turns if queue == "turns" else helpers
-            )
+        for queue, shape in resources.QUEUES.items():
+            reader = self.functions[shape.function]
+            permissions.allow_consuming(reader, storage, queue)
+            event_sources.read_queue(reader, storage, queue, at_once=turns if queue == "turns" else helpers)
         permissions.allow_sweeping(self.functions["sweeps"], storage)
         event_sources.schedule_sweeps(self.functions["sweeps"])
 

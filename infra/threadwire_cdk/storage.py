@@ -21,7 +21,7 @@ class Storage(Construct):
         self._key = key
         self.tables = {name: self._table(name) for name in resources.TABLES}
         self.dead_letters = {name: self._dead_letters(name) for name in resources.QUEUES}
-        self.queues = {name: self._queue(name, timeouts[name]) for name in resources.QUEUES}
+        self.queues = {name: self._queue(name, timeouts[it.function]) for name, it in resources.QUEUES.items()}
         # EventBridge and a stream's mapping accept only a standard queue for their dead letters.
         self.undelivered_events = sqs.Queue(
             self,

@@ -149,7 +149,9 @@ class Sandbox:
                 except InvocationFailed as error:
                     raise SandboxError(f"The {name} function did not start: {error}.") from None
         for queue in resources.QUEUES:
-            mapping = QueueMapping(self.emulator, queue, self.functions[queue], self.options.delays.queue_hop)
+            mapping = QueueMapping(
+                self.emulator, queue, self.functions[resources.QUEUES[queue].function], self.options.delays.queue_hop
+            )
             _in_background(mapping.run, self._stopping)
         for sweep, minutes in resources.SWEEPS.items() if self.options.scheduled_sweeps else ():
             first = 0 if self.options.state else minutes * 60  # saved work fell due while nothing ran

@@ -23,6 +23,7 @@ from threadwire.adapters.config.files import load_config
 from threadwire.adapters.slack.chat import SlackChat
 from threadwire.core.base import resources
 from threadwire.core.base.audit import AuditEntry
+from threadwire.core.base.capacity import helpers_at_once
 from threadwire.core.base.edge import HttpRequest
 from threadwire.core.base.ports import QueueMessage
 from threadwire.core.thread.head import Head
@@ -35,7 +36,7 @@ from threadwire.usecases.sweeps import sweep
 from threadwire_sandbox.slack import Workspace
 from threadwire_sandbox.slack.delivery import RETRY_WAITS, SIGNING_SECRET, encode, signature_headers
 
-_HANDLERS = {"intake": take_in, "turns": run_turns, "outbox": deliver_posts}
+_HANDLERS = {"intake": take_in, "turns": run_turns, "urgent": run_turns, "outbox": deliver_posts}
 
 
 class Backend:
@@ -98,11 +99,11 @@ class World:
         self.slack = Workspace(lambda: self.clock.now)
         self.slack.listeners.append(self._announce)
         self.delay_of = lambda payload: 0.02  # how long Slack takes to deliver it; None holds it back
-        self.timeouts = resources.FUNCTION_TIMEOUTS | {"turns": turn_timeout}
-        self.limits = {"intake": 10, "turns": capacity, "outbox": 10}
+        self.timeouts = resources.FUNCTION_TIMEOUTS | {"turns": turn_timeout, "urgent": turn_timeout}
+        self.limits = {"intake": 10, "turns": capacity, "urgent": helpers_at_once(capacity), "outbox": 10}
         self.queues = {
-            name: queues.Queue(name, self.clock, resources.visibility_timeout(self.timeouts[name]), self._poll)
-            for name in resources.QUEUES
+            name: queues.Queue(name, self.clock, resources.visibility_timeout(self.timeouts[it.function]), self._poll)
+            for name, it in resources.QUEUES.items()
         }
         self.busy = {name: [] for name in self.timeouts}  # the processes of each function that are at work
         self.in_transit = 0
@@ -257,7 +258,7 @@ class World:
 
     def _consume(self, name, batch):
         def work(services, deadline):
-            return handle_batch(services, name, [QueueMessage(*fields, deadline) for fields in batch], _HANDLERS[name])
+            return handle_batch(services, [QueueMessage(name, *fields, deadline) for fields in batch], _HANDLERS[name])
 
         def done(failed):
             for message_id, *_ in batch:

@@ -110,7 +110,9 @@ class Emulator:
         for queue in resources.QUEUES:
             for name in {_queue_name(queue, stack, dead) for dead in (True, False)} - saved:
                 self.call("sqs", "CreateQueue", QueueName=name, Attributes={"FifoQueue": "true"})
-            attributes = queue_attributes(queue, timeouts[queue], self.queue_arn(queue, stack, dead=True))
+            attributes = queue_attributes(
+                queue, timeouts[resources.QUEUES[queue].function], self.queue_arn(queue, stack, dead=True)
+            )
             self.call("sqs", "SetQueueAttributes", QueueUrl=self.queue_url(queue, stack), Attributes=attributes)
 
     def put_secret(self, path: str, value: str, stack: str = STACK) -> None:

@@ -15,12 +15,7 @@ class Sqs:
         self._runtime = runtime
 
     def send(self, queue: QueueName, body: str, group: str) -> None:
-        self._client.send_message(
-            QueueUrl=self._url(queue),
-            MessageBody=body,
-            MessageGroupId=group,
-            MessageDeduplicationId=self._runtime.new_id(),
-        )
+        self._send(self._url(queue), body, group)
 
     def hide(self, queue: QueueName, receipt: str, seconds: int) -> None:
         self._client.change_message_visibility(
@@ -49,12 +44,20 @@ class Sqs:
     def delete_dead_letter(self, queue: QueueName, receipt: str) -> None:
         self._client.delete_message(QueueUrl=self._url(queue, dead=True), ReceiptHandle=receipt)
 
+    def regroup_dead_letter(self, queue: QueueName, letter: Received, group: str) -> None:
+        self._send(self._url(queue, dead=True), letter.body, group)
+        self.delete_dead_letter(queue, letter.receipt)
+
     def count_dead_letters(self, queue: QueueName) -> int:
         reply = self._client.get_queue_attributes(
             QueueUrl=self._url(queue, dead=True),
             AttributeNames=["ApproximateNumberOfMessages", "ApproximateNumberOfMessagesNotVisible"],
         )
         return sum(int(count) for count in reply["Attributes"].values())
+
+    def _send(self, url: str, body: str, group: str) -> None:
+        once = self._runtime.new_id()
+        self._client.send_message(QueueUrl=url, MessageBody=body, MessageGroupId=group, MessageDeduplicationId=once)
 
     def _url(self, queue: QueueName, *, dead: bool = False) -> str:
         return self._environment[resources.queue_variable(queue, dead=dead)]

@@ -11,6 +11,9 @@ from typing import Any, NamedTuple
 from threadwire.core.base import limits
 from threadwire.core.base.formats import FORMAT, check_format
 
+# Each press and each `stop` has a FIFO group of its own under this prefix, so that no other event holds it up.
+URGENT_GROUPS = "urgent/"
+
 
 class HttpRequest(NamedTuple):
     headers: dict[str, str]  # names in lower case

@@ -53,6 +53,7 @@ class Received(NamedTuple):
 class QueueMessage(NamedTuple):
     """A queue's message in the hands of a function."""
 
+    queue: QueueName
     id: str
     body: str
     group: str
@@ -71,6 +72,9 @@ class Queues(Protocol):
     def dead_letters(self, queue: QueueName) -> list[Received]: ...
 
     def delete_dead_letter(self, queue: QueueName, receipt: str) -> None: ...
+
+    def regroup_dead_letter(self, queue: QueueName, letter: Received, group: str) -> None:
+        """Leave it among the dead letters, in another FIFO group."""
 
     def count_dead_letters(self, queue: QueueName) -> int: ...
 

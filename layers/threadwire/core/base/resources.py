@@ -6,7 +6,7 @@ The edge functions import this module on every cold start, so it imports next to
 from typing import Literal, NamedTuple
 
 TableName = Literal["state", "audit", "rates"]
-QueueName = Literal["intake", "turns", "outbox"]
+QueueName = Literal["intake", "turns", "urgent", "outbox"]
 
 
 class Index(NamedTuple):
@@ -25,17 +25,21 @@ TABLES: dict[TableName, tuple[Index, ...]] = {
 
 
 class Queue(NamedTuple):
-    """A FIFO queue with a FIFO dead-letter queue. The function of the same name reads it."""
+    """A FIFO queue with a FIFO dead-letter queue."""
 
+    function: str  # that reads it
     batch_size: int
     max_receives: int
 
 
 QUEUES: dict[QueueName, Queue] = {
-    "intake": Queue(batch_size=10, max_receives=8),
-    "turns": Queue(batch_size=1, max_receives=8),
-    "outbox": Queue(batch_size=1, max_receives=8),
+    "intake": Queue("intake", batch_size=10, max_receives=8),
+    "turns": Queue("turns", batch_size=1, max_receives=8),
+    # Stops and decisions. It has runners of its own, which do nothing that takes long.
+    "urgent": Queue("turns", batch_size=1, max_receives=8),
+    "outbox": Queue("outbox", batch_size=1, max_receives=8),
 }
+WORKERS = ("intake", "turns", "outbox")  # the functions that read queues
 
 # Time limits in seconds. Each handler is `threadwire_functions.<name>.handler`.
 FUNCTION_TIMEOUTS = {"slack_events": 10, "webhooks": 10, "intake": 30, "turns": 900, "outbox": 60, "sweeps": 300}

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from urllib.parse import parse_qs
 
 from threadwire.core.base import limits
-from threadwire.core.base.edge import HttpRequest, Refusal, Source, json_object
+from threadwire.core.base.edge import URGENT_GROUPS, HttpRequest, Refusal, Source, json_object
 from threadwire.core.base.ports import Json
 
 METADATA_TYPE = "threadwire_post"  # tags every message that we post
@@ -90,7 +90,7 @@ def _press(payload: Json) -> Queued | None:
     kept["message"] = {name: message[name] for name in ("ts", "thread_ts") if name in message}
     # A group of its own: a press that has to be tried again must hold up neither replies nor a Stop.
     pressed_at = _valid(_TS, payload["actions"][0]["action_ts"])
-    return Queued(Source.PRESS, kept, f"presses/{_valid(_ID, payload['user']['id'])}/{pressed_at}")
+    return Queued(Source.PRESS, kept, f"{URGENT_GROUPS}{_valid(_ID, payload['user']['id'])}/{pressed_at}")
 
 
 def _valid(pattern: re.Pattern[str], value: str) -> str:

@@ -4,8 +4,8 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 
 from threadwire.core.base import limits
+from threadwire.core.base.edge import URGENT_GROUPS
 from threadwire.core.base.ports import QueueMessage
-from threadwire.core.base.resources import QueueName
 from threadwire.core.base.waits import backoff
 from threadwire.core.chat.errors import ChatError
 from threadwire.usecases.base.services import Services
@@ -13,28 +13,38 @@ from threadwire.usecases.base.services import Services
 Handler = Callable[[Services, QueueMessage], None]
 
 
-def handle_batch(services: Services, queue: QueueName, batch: Sequence[QueueMessage], handle: Handler) -> list[str]:
-    """The ids of the messages that must come back."""
+class NotYet(Exception):
+    """Nothing is wrong, but the message should come back in `seconds`."""
+
+    def __init__(self, seconds: int) -> None:
+        super().__init__(seconds)
+        self.seconds = seconds
+
+
+def handle_batch(services: Services, batch: Sequence[QueueMessage], handle: Handler) -> list[str]:
+    """The ids of the messages that must come back. Stops and presses go first."""
     failed: list[QueueMessage] = []
-    for delivery in batch:
-        is_late = delivery is not batch[0] and services.runtime.now() > delivery.deadline - limits.SLACK_CALL_TIME
-        is_held_up = any(earlier.group == delivery.group for earlier in failed)
-        wait = 0 if is_late or is_held_up else _attempt(services, queue, delivery, handle)
+    for number, message in enumerate(sorted(batch, key=lambda message: not message.group.startswith(URGENT_GROUPS))):
+        is_late = number > 0 and services.runtime.now() > message.deadline - limits.SLACK_CALL_TIME
+        is_held_up = any(earlier.group == message.group for earlier in failed)
+        wait = 0 if is_late or is_held_up else _attempt(services, message, handle)
         if wait is not None:
-            failed.append(delivery)
+            failed.append(message)
             with suppress(Exception):  # it comes back anyway, only later
-                services.queues.hide(queue, delivery.receipt, wait)
-    return [delivery.id for delivery in failed]
+                services.queues.hide(message.queue, message.receipt, wait)
+    return [message.id for message in failed]
 
 
-def _attempt(services: Services, queue: QueueName, delivery: QueueMessage, handle: Handler) -> int | None:
+def _attempt(services: Services, message: QueueMessage, handle: Handler) -> int | None:
     """None once it is handled, else the seconds until it is tried again."""
+    services.telemetry.correlate("")
     try:
-        services.telemetry.correlate("")
-        handle(services, delivery)
+        handle(services, message)
+    except NotYet as wait:
+        return wait.seconds
     except Exception as error:
-        services.telemetry.log("message_failed", error=error, group=delivery.group, receives=delivery.receives)
+        services.telemetry.log("message_failed", error=error, group=message.group, receives=message.receives)
         # A runner that failed still holds its lease, and a wake-up that met it would be dropped.
-        wait = backoff(delivery.receives, 1 if queue == "intake" else limits.VISIBILITY, limits.MINUTE)
-        return round(max(wait, error.retry_after if isinstance(error, ChatError) else 0))
+        wait_at_least = backoff(message.receives, 1 if message.queue == "intake" else limits.VISIBILITY, limits.MINUTE)
+        return round(max(wait_at_least, error.retry_after if isinstance(error, ChatError) else 0))
     return None

@@ -90,6 +90,6 @@ class AgentCall:
             pass
 
 
-def _cancelled(cancel: Callable[[], None]) -> list[Event]:
+def _cancelled(cancel: Callable[[], object]) -> list[Event]:
     cancel()
     return [Cancelled()]
