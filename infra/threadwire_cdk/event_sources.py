@@ -16,7 +16,7 @@ def read_queue(function: Function, storage: Storage, queue: QueueName, *, at_onc
     """The cap is on the mapping: an account with a small quota refuses any reserved concurrency."""
     lambda_.EventSourceMapping(
         function,
-        "QueueMapping",
+        "UrgentQueueMapping" if queue == "urgent" else "QueueMapping",
         target=function.target,
         event_source_arn=storage.queues[queue].queue_arn,
         batch_size=resources.QUEUES[queue].batch_size,

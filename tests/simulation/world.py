@@ -21,6 +21,9 @@ from tests.support.sandbox import config_for, write_config
 from threadwire.adapters.aws.dynamodb import DynamoDb
 from threadwire.adapters.config.files import load_config
 from threadwire.adapters.slack.chat import SlackChat
+from threadwire.adapters.slack.pacer import SharedBudget
+from threadwire.adapters.slack.probes import SlackProbes
+from threadwire.adapters.slack.publisher import SlackPublisher
 from threadwire.core.base import resources
 from threadwire.core.base.audit import AuditEntry
 from threadwire.core.base.capacity import helpers_at_once
@@ -279,12 +282,16 @@ class World:
         process = Process(self.clock, self.random)
         self._processes.append(process)
         web_api, sqs = slack.Client(self, process), queues.Client(self, process)
+        store = DynamoDb(tables.Client(self, process), tables.ENVIRONMENT, process)
+        chat, budget = SlackChat(web_api, sqs, process), SharedBudget(store, self.telemetry)
         return Services(
             config=self.config,
-            store=DynamoDb(tables.Client(self, process), tables.ENVIRONMENT, process),
+            store=store,
             queues=sqs,
             secrets=Secrets(),
-            chat=SlackChat(web_api, sqs, process),
+            chat=chat,
+            open_publisher=lambda: SlackPublisher(web_api, chat, budget, process),
+            probe_chat=lambda: SlackProbes(web_api, self.config).conditions,
             slack=web_api,
             runtime=process,
             telemetry=self.telemetry,

@@ -28,6 +28,7 @@ _WORKERS_MODULES = (
     "threadwire.adapters.a2a",
     "threadwire.adapters.aws.dynamodb",
     "threadwire.adapters.slack.chat",
+    "threadwire.adapters.slack.publisher",
     "threadwire.adapters.slack.web_api",
     "threadwire.adapters.aws.sqs_events",
     "threadwire.usecases.intake",
@@ -68,6 +69,9 @@ def services() -> Services:
     from threadwire.adapters.aws.dynamodb import DynamoDb
     from threadwire.adapters.http.client import trust
     from threadwire.adapters.slack.chat import SlackChat
+    from threadwire.adapters.slack.pacer import SharedBudget
+    from threadwire.adapters.slack.probes import SlackProbes
+    from threadwire.adapters.slack.publisher import SlackPublisher
     from threadwire.adapters.slack.web_api import DEFAULT_URL, WebApi
     from threadwire.core.agents.port import Conversation
     from threadwire.usecases.base.services import Services
@@ -79,19 +83,24 @@ def services() -> Services:
     slack = WebApi(http, environment.get(resources.SLACK_API, DEFAULT_URL), secrets, deployed.bot_token_path)
     queues = Sqs(clients.client("sqs"), environment, runtime)
 
+    store, telemetry = DynamoDb(clients.client("dynamodb"), environment, runtime), CloudWatch(stack)
+    chat, budget = SlackChat(slack, queues, runtime), SharedBudget(store, telemetry)
+
     def probe_agent(binding: Binding) -> None:
         conversation = Conversation("probe", runtime.new_id(), built.store.commit)
         _open_agent(built, binding, conversation).probe()
 
     built: Services = Services(
         config=deployed,
-        store=DynamoDb(clients.client("dynamodb"), environment, runtime),
+        store=store,
         queues=queues,
         secrets=secrets,
-        chat=SlackChat(slack, queues, runtime),
+        chat=chat,
+        open_publisher=lambda: SlackPublisher(slack, chat, budget, runtime),
+        probe_chat=lambda: SlackProbes(slack, deployed).conditions,
         slack=slack,
         runtime=runtime,
-        telemetry=CloudWatch(stack),
+        telemetry=telemetry,
         open_agent=lambda binding, conversation: _open_agent(built, binding, conversation),
         probe_agent=probe_agent,
         examine_agent=lambda binding: _examine_agent(built, binding),

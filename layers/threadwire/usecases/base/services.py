@@ -8,10 +8,12 @@ from typing import TYPE_CHECKING
 from threadwire.core.agents.port import Agent, Conversation
 from threadwire.core.base import limits, resources
 from threadwire.core.base.cache import Cache
+from threadwire.core.base.conditions import Condition
 from threadwire.core.base.ports import Queues, Runtime, Secrets, Slack, Store, Telemetry
 from threadwire.core.chat.port import Chat
 from threadwire.core.config import Binding, Config
 from threadwire.core.slack.pacing import Budget
+from threadwire.core.thread.publisher import Publisher
 from threadwire.core.thread.switches import Switches
 
 if TYPE_CHECKING:
@@ -29,6 +31,8 @@ class Services:
     runtime: Runtime
     telemetry: Telemetry
     open_agent: Callable[[Binding, Conversation], Agent]
+    open_publisher: Callable[[], Publisher]
+    probe_chat: Callable[[], Callable[[Binding], dict[str, Condition | None]]]  # the probes of one pass
     probe_agent: Callable[[Binding], None]  # raises `AgentError`
     capacity: int = resources.TURNS_AT_ONCE
     audit_retention: float | None = None
