@@ -19,6 +19,9 @@ from typing import Literal, NamedTuple
 
 from uv import find_uv_bin
 
+from threadwire.core.config import Config
+from threadwire.core.config.language_model import Provider
+from threadwire.core.hosted.team import team
 from threadwire_cdk import botocore_data
 from threadwire_cdk.faults import CannotDeploy
 
@@ -33,12 +36,28 @@ _PLATFORMS = {"arm64": "aarch64-manylinux_2_34", "x86_64": "x86_64-manylinux_2_3
 class Dependencies(NamedTuple):
     """What a layer holds."""
 
-    requirements: str  # a hashed file in `REQUIREMENTS`
+    requirements: tuple[str, ...]  # hashed files in `REQUIREMENTS`
     services: tuple[str, ...]  # the AWS services that botocore can make a client for
 
 
-BASE = Dependencies("base.txt", ("dynamodb", "events", "lambda", "secretsmanager", "sqs"))
-HOSTED = Dependencies("hosted.txt", (*BASE.services, "bedrock-agent-runtime", "bedrock-runtime", "cloudwatch", "logs"))
+BASE = Dependencies(("base.txt",), ("dynamodb", "events", "lambda", "secretsmanager", "sqs"))
+_HOSTED_SERVICES = ("bedrock-agent-runtime", "bedrock-runtime", "cloudwatch", "logs")
+# Bedrock needs only boto3, which every layer has.
+_SDK_OF = {"anthropic": "anthropic.txt", "azure": "openai.txt", "google": "google.txt", "openai": "openai.txt"}
+
+
+def hosted_dependencies(config: Config) -> Dependencies:
+    """For the functions that run the config's hosted Agents."""
+    agents = team(config, config.bindings())
+    return dependencies_for({model.provider for agent in agents for model in agent.models.values()})
+
+
+def dependencies_for(providers: Iterable[Provider]) -> Dependencies:
+    sdks = sorted({_SDK_OF[provider] for provider in providers if provider in _SDK_OF})
+    return Dependencies((*BASE.requirements, "hosted.txt", *sdks), (*BASE.services, *_HOSTED_SERVICES))
+
+
+HOSTED = dependencies_for(["openai"])
 
 
 def host_architecture() -> Architecture:
@@ -48,11 +67,12 @@ def host_architecture() -> Architecture:
 
 def build_layer(architecture: Architecture, dependencies: Dependencies = BASE) -> Path:
     """The layer's folder. What Lambda puts on `sys.path` is its `python` subfolder."""
-    requirements = REQUIREMENTS / dependencies.requirements
+    requirements = [REQUIREMENTS / name for name in dependencies.requirements]
 
     def build(layer: Path) -> None:
         packages = layer / "python"
-        install(requirements, architecture, packages)
+        for file in requirements:
+            install(file, architecture, packages)
         # Scripts name this machine's interpreter, and each RECORD holds their hashes.
         shutil.rmtree(packages / "bin", ignore_errors=True)
         for file in [*packages.glob(".lock"), *packages.glob("*.dist-info/RECORD")]:
@@ -60,7 +80,7 @@ def build_layer(architecture: Architecture, dependencies: Dependencies = BASE) -
         botocore_data.slim(packages / "botocore" / "data", dependencies.services)
         compile_bytecode(packages, "/opt/python")
 
-    inputs = [architecture.encode(), repr(dependencies).encode(), requirements.read_bytes()]
+    inputs = [architecture.encode(), repr(dependencies).encode(), *map(Path.read_bytes, requirements)]
     return _cached("layer", [*inputs, Path(botocore_data.__file__).read_bytes()], build)
 
 

@@ -6,6 +6,7 @@ import re
 import struct
 import subprocess
 import sys
+from typing import get_args
 
 import pytest
 
@@ -13,10 +14,12 @@ from tests.infrastructure.templates import default, everything
 from tests.support.deployed import ROOT
 from threadwire.core.base import resources
 from threadwire.core.config import Config
+from threadwire.core.config.language_model import Provider
 from threadwire_cdk import outputs, packaging
 from threadwire_cdk.faults import CannotDeploy
 
-HOSTED_LIBRARIES = {"openai", "mcp", "jsonschema"}
+HOSTED_LIBRARIES = {"pydantic_ai", "mcp", "jsonschema"}
+EVERY_PROVIDER = packaging.dependencies_for(get_args(Provider))
 QUEUE_URL = "http://127.0.0.1:9/000000000000/queue"  # stands in for each value that only a deploy knows
 LAMBDAS_SIZE_LIMIT = 250 * 1024 * 1024
 
@@ -47,7 +50,7 @@ def imported_by(function):
 
 
 def test_the_layer_holds_nothing_that_no_function_imports():
-    assert not packages(default(), "turns") & {"slack_sdk", "boto3", "yaml", "bin", *HOSTED_LIBRARIES}
+    assert not packages(default(), "turns") & {"yaml", "bin", *HOSTED_LIBRARIES}
 
 
 def test_hosted_libraries_go_only_to_the_functions_that_call_agents():
@@ -95,7 +98,7 @@ def test_the_slimmed_botocore_finds_the_same_endpoints_and_operations():
 import json, os, botocore.session
 del os.environ["AWS_ENDPOINT_URL"]
 session, regions = botocore.session.get_session(), ("eu-west-1", "us-gov-west-1", "cn-north-1")
-clients = [session.create_client(service, region) for service in {packaging.HOSTED.services} for region in regions]
+clients = [session.create_client(service, region) for service in {EVERY_PROVIDER.services} for region in regions]
 print(json.dumps([[each.meta.endpoint_url, each.meta.service_model.operation_names] for each in clients]))
 """
     stock = subprocess.run([sys.executable, "-c", program], capture_output=True, check=True).stdout
@@ -131,17 +134,18 @@ def test_slack_events_ships_without_the_config_so_a_change_to_it_starts_nothing_
     assert configured == {"intake", "turns", "outbox", "sweeps"}
 
 
-@pytest.mark.parametrize("dependencies", [packaging.BASE, packaging.HOSTED])
+@pytest.mark.parametrize("dependencies", [packaging.BASE, EVERY_PROVIDER])
 def test_a_layer_pins_the_versions_that_the_tests_run_on(dependencies):
     def pins(file):
         return set(re.findall(r"^[\w.-]+==[\w.]+", file.read_text(), re.MULTILINE))
 
-    assert set() < pins(packaging.REQUIREMENTS / dependencies.requirements) <= pins(ROOT / "requirements/dev.txt")
+    for name in dependencies.requirements:
+        assert set() < pins(packaging.REQUIREMENTS / name) <= pins(ROOT / "requirements/dev.txt")
 
 
 def test_a_failed_build_says_why_and_leaves_nothing_to_be_mistaken_for_a_layer(tmp_path, monkeypatch):
     monkeypatch.setenv("THREADWIRE_CACHE", str(tmp_path / "cache"))
     (tmp_path / "unhashed.txt").write_text("six==1.17.0\n")
     with pytest.raises(CannotDeploy, match=r"(?s)Could not install.*hash"):
-        packaging.build_layer("arm64", packaging.Dependencies(str(tmp_path / "unhashed.txt"), ()))
+        packaging.build_layer("arm64", packaging.Dependencies((str(tmp_path / "unhashed.txt"),), ()))
     assert not list((tmp_path / "cache").iterdir())

@@ -10,6 +10,7 @@ from threadwire.core.hosted.messages import Call, Message
 from threadwire.core.hosted.transcript import call_id
 
 CUT_OFF = "\n\n(The answer was cut off at the model's output limit.)"
+RETRACT = "\0"  # in place of a piece of text: what was written so far turned out to be the model's reasoning
 _NAME_CHARS = 64
 
 
@@ -17,6 +18,7 @@ class Trouble(Enum):
     """Each value is what a thread is told."""
 
     PASSING = "The model stayed busy or out of reach."
+    NOT_FOUND = "The model was not found at its address. `threadwire doctor` says what to check."
     UNAUTHORIZED = "The model refused Threadwire's credentials. `threadwire doctor` says what to check."
     INVALID = "The model's provider would not take the request. `threadwire doctor` says what to check."
     GARBAGE = "The model's reply was too large, or could not be read."
@@ -25,7 +27,7 @@ class Trouble(Enum):
 
 
 class ModelError(Exception):
-    """`detail` is a status or an error's code. `said` is AWS's own text: it can quote a request, so no log gets it."""
+    """`detail` is a status or an error's code. `said`, the provider's reason, can quote a request: never log it."""
 
     def __init__(self, trouble: Trouble, detail: str, said: str = "") -> None:
         super().__init__(f"{trouble.name.lower()}: {detail}")
@@ -35,17 +37,17 @@ class ModelError(Exception):
 
 
 @dataclass
-class _Call:
+class _PartialCall:
     name: str = ""
     arguments: list[str] = field(default_factory=list)
 
 
 @dataclass
 class Reply:
-    """Filled in by a provider's reader."""
+    """Filled in by the model's adapter. The caller keeps it, so that a reply which broke off is still paid for."""
 
     pieces: list[str] = field(default_factory=list)
-    calls: dict[object, _Call] = field(default_factory=dict)
+    calls: dict[object, _PartialCall] = field(default_factory=dict)
     reasoning: str = ""
     usage: Usage | None = None
     finished: bool = False
@@ -57,6 +59,7 @@ class Reply:
         return well_formed("".join(self.pieces))
 
     def grow(self, text: str) -> str:
+        """Counts `text` toward the limit on a reply's size, whether or not it is shown."""
         self.length += size(text)
         if self.length > limits.MODEL_REPLY_BYTES:
             raise ModelError(Trouble.GARBAGE, "a reply past the size limit")
@@ -69,7 +72,7 @@ class Reply:
 
     def call(self, key: object, name: str = "", arguments: str = "") -> None:
         if key in self.calls or len(self.calls) < limits.TOOL_CALLS_A_STEP:
-            call = self.calls.setdefault(key, _Call())
+            call = self.calls.setdefault(key, _PartialCall())
             call.name = call.name or well_formed(name[:_NAME_CHARS])
             call.arguments.append(arguments)
         self.grow(arguments or " ")
@@ -82,4 +85,4 @@ class Reply:
             Call(call_id(index, place), call.name, well_formed("".join(call.arguments)))
             for place, call in enumerate(self.calls.values())
         )
-        return Message("assistant", self.text, calls, reasoning=self.reasoning if calls else "")
+        return Message("assistant", self.text, calls, reasoning=self.reasoning)
