@@ -11,6 +11,7 @@ from threadwire.core.base.resources import HOOK_ROUTE, SLACK_PATH
 from threadwire_sandbox.functions import gateway
 from threadwire_sandbox.functions.workers import InvocationFailed
 from threadwire_sandbox.pages import frame, reports
+from threadwire_sandbox.pages.actions import Actions
 from threadwire_sandbox.pages.chat import Chat
 from threadwire_sandbox.running import Running
 from threadwire_sandbox.slack.server import api_routes
@@ -45,6 +46,7 @@ def app(sandbox: Running) -> Starlette:
             Route("/sandbox/environment", environment),
             Route("/sandbox/sweeps", sweeps, methods=["POST"]),
             *Chat(sandbox).routes(),
+            *Actions(sandbox).routes(),
             *reports.routes(sandbox),
             frame.static_files(),
         ]

@@ -25,13 +25,14 @@ MODELLED_NETWORK = Delays(slack=0.080, dynamodb=0.006, queue_hop=0.028)
 
 @dataclass(frozen=True)
 class Options:
-    config: Path | None = None  # None is the demo
+    config: Path | None = None
     port: int = 0
     state: Path | None = None
     secrets: Path | None = None
     slack_api: str | None = None
     turn_timeout: float = resources.FUNCTION_TIMEOUTS["turns"]
     in_vpc: bool = False
+    agent: str | None = None  # the URL of an A2A agent, in place of a config
 
     # The command has no switch for the rest, which serve tests and benchmarks.
     turns_at_once: int = resources.TURNS_AT_ONCE
@@ -41,6 +42,10 @@ class Options:
     record_aws_calls: bool = False
     cold: bool = False  # each worker is a fresh interpreter, and none starts before it is needed
     python_path: str | None = None  # all that a cold worker can import, beside the standard library
+
+    @property
+    def is_demo(self) -> bool:
+        return not (self.config or self.agent)
 
     @property
     def timeouts(self) -> dict[str, float]:

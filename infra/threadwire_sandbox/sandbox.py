@@ -90,14 +90,10 @@ class Sandbox:
     def _start(self, parts: ExitStack) -> None:
         options = self.options
         self._folder = Path(parts.enter_context(TemporaryDirectory(prefix="threadwire-sandbox-")))
-        config, secrets = options.config, options.secrets
-        if config is None:
-            config = demo.write_config(self._folder / "config", parts.enter_context(demo.running_agent()))
-            secrets = secrets or demo.SECRETS
-        self._sources = Sources(config, secrets, options)
         listener = parts.enter_context(_listen(options.port))
         self.url = loopback.url_of(listener)
         saved = parts.enter_context(state.kept_in(options.state, self.slack)) if options.state else None
+        self._sources = self._read_sources(parts)
 
         metering = meter.settings(dynamodb_delay=options.delays.dynamodb, record=options.record_aws_calls)
         self.emulator = parts.enter_context(Emulator(saved, variables=metering))
@@ -114,6 +110,18 @@ class Sandbox:
             # The workers end first, as if their machine had failed, and see nothing else go away.
             parts.callback(self._stop_work)
         self._start_work()
+
+    def _read_sources(self, parts: ExitStack) -> Sources:
+        options = self.options
+        if options.config:
+            return Sources(options.config, options.secrets, options)
+        config = self._folder / "config"
+        if options.agent:
+            demo.write_a2a_config(config, options.agent)
+        else:
+            listener = state.demo_listener(options.state, self._tell) if options.state else loopback.listen()
+            demo.write_config(config, parts.enter_context(demo.running_server(listener)))
+        return Sources(config, options.secrets or demo.SECRETS, options)
 
     def _function(self, name: str, timeout: float) -> Function:
         at_once = self.options.turns_at_once if name == "turns" else _OTHERS_AT_ONCE

@@ -1,11 +1,13 @@
-"""The folder that `--state` names: the emulator's tables and queues, and the stand-in's messages."""
+"""The folder that `--state` names: the emulator's tables and queues, the stand-in's messages and the demo's port."""
 
 import fcntl
 import json
-from collections.abc import Iterator
+import socket
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from threadwire_sandbox import loopback
 from threadwire_sandbox.options import SandboxError
 from threadwire_sandbox.slack import Workspace
 
@@ -32,6 +34,19 @@ def kept_in(directory: Path, workspace: Workspace) -> Iterator[Path]:
             draft = messages.with_suffix(".new")
             draft.write_text(json.dumps(workspace.dump()))
             draft.replace(messages)
+
+
+def demo_listener(directory: Path, tell: Callable[[str], None]) -> socket.socket:
+    """The demo keeps its port between runs, since Threadwire takes an agent at a new address for another agent."""
+    path = directory / "demo-port"
+    if path.exists():
+        try:
+            return loopback.listen(int(path.read_text()))
+        except (OSError, ValueError, OverflowError):
+            tell("The demo agent's last port cannot be used. It has a new address, so its conversations start anew.")
+    listener = loopback.listen()
+    path.write_text(str(listener.getsockname()[1]))
+    return listener
 
 
 def _restore(workspace: Workspace, path: Path) -> None:

@@ -6,7 +6,9 @@ from collections import Counter
 import pytest
 
 from tests.simulation.world import World
+from threadwire.core.agents.measurement import Measurement
 from threadwire.core.agents.messages import Ended, Fault, ToolCall, ToolResult
+from threadwire.core.agents.sections import Section
 from threadwire.core.base import limits
 from threadwire.core.base.estimate import tokens
 from threadwire.core.base.metrics import Metric
@@ -79,6 +81,41 @@ def test_a_tools_result_counts_whole_and_once_though_its_card_is_short(world):
     world.settle()
     [view] = knew(world, root)
     assert (view["requests"], view["sections"]["received_tool_activity"]) == (1, 9001)
+
+
+def test_each_answer_has_its_own_sizes_and_tools_and_a_summarys_parts_add_up(world):
+    root = converse(world, padded(0), "hang")
+    run = world.agent.runs[-1]
+    for id, name in enumerate(["logs", "logs", *(f"tool{n}" for n in range(25))]):
+        world.agent.emit(run, ToolCall(str(id), name, "{}", 1))
+        world.agent.emit(run, ToolResult(str(id), name, "ok", tokens=1))
+    world.agent.emit(run, Ended("completed"))
+    world.settle()
+    [view] = knew(world, root)
+    first, second = view["turns"]
+    sent = [tokens(run.request.text) for run in world.agent.runs]
+    assert [turn["sections"]["sent_message"] for turn in (first, second)] == sent
+    assert (first["tools"], second["tools"]["logs"], len(second["tools"]), second["other_tool_calls"]) == ({}, 2, 20, 6)
+
+    joined_late(world, ["an earlier reply"], "say hello")
+    summary = usage.what_it_reads(world.store, SUBJECT, 7, world.clock.now)
+    request, rest = reports.reads(summary).tables
+    typical = round((sum(sent) / 2 + tokens(world.agent.runs[-1].request.text)) / 2)
+    assert request.totals == (summary["typical_request"], summary["largest_request"]) == (typical, sent[0])
+    assert [bar.label for bar in rest.bars] == ["Received: answer", "Received: tool activity"]
+
+
+def test_a_conversation_that_was_measured_only_as_a_whole_still_adds_up_and_is_found_by_its_channel(world):
+    [binding] = world.config.bindings()
+    for channel, size in ((binding.spec.chat.channel, 300), ("C0OTHER", 900)):
+        whole = {"requests": 2, "total": size + 100, "largest": size, "sections": {Section.CONVERSATION: size}}
+        when = {"started": world.clock.now, "updated": world.clock.now, "mode": "measure", "budget": 2000}
+        old = Measurement(
+            thread=ThreadId.of(channel, "1.0"), conversation=channel, subject="Agent/a/b", **whole, **when
+        )
+        world.store.commit(*old.writes())
+    [table] = reports.reads(usage.what_it_reads(world.store, "Agent/a/b", 7, world.clock.now, binding)).tables
+    assert table.totals == (200, 300)
 
 
 def test_a_question_and_its_answer_belong_to_their_turn(world):

@@ -10,7 +10,10 @@ from pathlib import Path
 from typing import TextIO
 from urllib.parse import urlsplit
 
+from pydantic import TypeAdapter, ValidationError
+
 from threadwire.core.base.resources import SLACK_PATH
+from threadwire.core.config.values import Url
 from threadwire_cli.base import project
 from threadwire_sandbox.functions.workers import LogLine
 from threadwire_sandbox.options import Options, SandboxError
@@ -23,7 +26,9 @@ _LEFT_OUT = ("timestamp", "level", "logger", "requestId", "correlation_id")
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("--config", type=Path, metavar="DIR", help="the folder of YAML files, reloaded on change (default: a demo)")
+    either = parser.add_mutually_exclusive_group().add_argument
+    either("--config", type=Path, metavar="DIR", help="the folder of YAML files, reloaded on change (default: a demo)")
+    either("--agent", type=_agent_url, metavar="URL", help="talk to this A2A agent, with no config")
     add("--port", type=_port, default=PORT, help=f"the port on 127.0.0.1; 0 picks a free one (default: {PORT})")
     add("--state", type=Path, metavar="DIR", help="keep tables, queues and messages here between runs")
     add("--secrets", type=Path, metavar="FILE", help='YAML or JSON: {"<namespace>/<name>": {"<key>": "<value>"}}')
@@ -38,7 +43,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    names = ("config", "port", "state", "secrets", "slack_api", "turn_timeout")
+    names = ("config", "agent", "port", "state", "secrets", "slack_api", "turn_timeout")
     options = Options(
         **{name: getattr(args, name) for name in names}, in_vpc=bool(args.config and project.setting("vpc"))
     )
@@ -93,6 +98,13 @@ def _seconds(text: str) -> float:
         if 1 <= float(text) <= _LAMBDA_TIME_LIMIT:
             return float(text)
     raise argparse.ArgumentTypeError(f"must be a number of seconds from 1 to {_LAMBDA_TIME_LIMIT}")
+
+
+def _agent_url(text: str) -> str:
+    try:
+        return TypeAdapter(Url).validate_python(text)
+    except ValidationError as error:
+        raise argparse.ArgumentTypeError(error.errors()[0]["msg"].removeprefix("Value error, ")) from None
 
 
 def _url(text: str) -> str:

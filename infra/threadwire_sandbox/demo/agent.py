@@ -1,4 +1,4 @@
-"""The demo agent's process: the scripts, served by the official A2A SDK."""
+"""The demo's A2A agent: the scripts, served by the official A2A SDK."""
 
 from a2a.helpers import new_task_from_user_message
 from a2a.server.agent_execution import AgentExecutor, RequestContext
@@ -7,12 +7,10 @@ from a2a.server.request_handlers import DefaultRequestHandler
 from a2a.server.routes import create_agent_card_routes, create_jsonrpc_routes
 from a2a.server.tasks import InMemoryTaskStore, TaskUpdater
 from a2a.types import AgentCapabilities, AgentCard, AgentExtension, AgentInterface, AgentSkill
-from starlette.applications import Starlette
+from starlette.routing import BaseRoute
 
-from threadwire_sandbox import loopback
 from threadwire_sandbox.demo.scripts import script_for
 from threadwire_sandbox.demo.turn import HITL, Turn
-from threadwire_sandbox.serving import inherited_socket, serve_for_parent
 
 
 class Scripted(AgentExecutor):
@@ -36,7 +34,7 @@ def _updater(context: RequestContext, events: EventQueue) -> TaskUpdater:
     return TaskUpdater(events, context.task_id, context.context_id)
 
 
-def app(url: str) -> Starlette:
+def routes(url: str) -> list[BaseRoute]:
     about = "A scripted on-call assistant. It calls no model, and its tools and figures are made up."
     card = AgentCard(
         name="Demo agent",
@@ -49,9 +47,4 @@ def app(url: str) -> Starlette:
         skills=[AgentSkill(id="demo", name="Demo", description=about, tags=["demo"])],
     )
     handler = DefaultRequestHandler(Scripted(), InMemoryTaskStore(), card)
-    return Starlette(routes=[*create_agent_card_routes(card), *create_jsonrpc_routes(handler, "/")])
-
-
-if __name__ == "__main__":
-    listener = inherited_socket()
-    serve_for_parent(app(loopback.url_of(listener)), listener)
+    return [*create_agent_card_routes(card), *create_jsonrpc_routes(handler, "/")]

@@ -124,8 +124,8 @@ _BY_WORD = {word: _SCRIPTS[prompt.words[0]] for prompt in PROMPTS for word in pr
 
 
 def script_for(turn: Turn) -> Script:
-    """The first known word of a person's first line decides. What no person wrote is an alert."""
+    """The first known word that a person wrote decides. What no person wrote is an alert."""
     if not turn.from_person:
         return investigate
-    words = re.findall(r"\w+", turn.text.strip().partition("\n")[0].lower())
+    words = re.findall(r"\w+", turn.text.lower())
     return next((_BY_WORD[word] for word in words if word in _BY_WORD), introduce)

@@ -8,6 +8,8 @@ from a2a.server.tasks import TaskUpdater
 from a2a.types import Message, Part
 from google.protobuf.json_format import MessageToDict, ParseDict
 
+from threadwire_sandbox.demo.reading import Said, said
+
 HITL = "https://kagent.dev/extensions/hitl/v1"
 _CHUNKS_A_SECOND = 20
 
@@ -19,7 +21,7 @@ class Turn:
 
     def __init__(self, updater: TaskUpdater, request: Message, answer: Message | None) -> None:
         self.from_person, self.text = _read(request)
-        self.answer = _read(answer)[1] if answer else None
+        self.answer = _read(answer).words if answer else None
         self.structured_answer: Json = MessageToDict(answer.metadata).get(HITL, {}) if answer else {}
         self._updater = updater
         self._artifact = ""
@@ -70,10 +72,8 @@ class Turn:
         await self._updater.start_work(self._updater.new_agent_message([part]))
 
 
-def _read(message: Message) -> tuple[bool, str]:
-    """Whether a person wrote it, and its text without the line that names them."""
-    text = "".join(part.text for part in message.parts)
-    return (True, text.partition("\n")[2]) if text.startswith("[Slack: ") else (False, text)
+def _read(message: Message) -> Said:
+    return said("".join(part.text for part in message.parts))
 
 
 def _tool_part(kind: str, data: Json) -> Part:

@@ -2,15 +2,13 @@
 
 from html import escape
 
-from threadwire_sandbox.pages import text
+from threadwire_sandbox.pages import rich_text, text
 from threadwire_sandbox.slack import Message
 from threadwire_sandbox.slack.arguments import Json
 from threadwire_sandbox.slack.directory import Directory
+from threadwire_sandbox.slack.markup import decoded
 
 FILES_PATH = "/sandbox/chat/files/"
-
-_RICH_TAGS = {"rich_text_preformatted": "pre", "rich_text_quote": "blockquote"}
-_STYLE_TAGS = {"bold": "b", "italic": "i", "strike": "s", "code": "code"}
 
 
 def draw(message: Message, directory: Directory) -> str:
@@ -42,7 +40,9 @@ class _Drawing:
         match block["type"]:
             case "markdown":
                 return text.markdown(block["text"], self._directory)
-            case "section" | "header":
+            case "header":
+                return f"<h3>{self._text(block['text'])}</h3>"
+            case "section":
                 texts = [block["text"]] if "text" in block else []
                 paragraphs = "".join(f"<p>{self._text(each)}</p>" for each in [*texts, *block.get("fields", ())])
                 return paragraphs + (self._control(block["accessory"], block) if "accessory" in block else "")
@@ -55,8 +55,10 @@ class _Drawing:
                 return f"<fieldset><legend>{self._text(block['label'])}</legend>{control}</fieldset>"
             case "task_card":
                 return self._card(block)
-            case "rich_text":
-                return _rich_text(block)
+            case "plan":
+                return self._plan(block)
+            case "rich_text" | "table":
+                return rich_text.draw(block, self._directory)
             case "divider":
                 return "<hr>"
         return f'<p class="context">{self._text(block)}</p>'
@@ -66,14 +68,24 @@ class _Drawing:
             return text.mrkdwn(node["text"], self._directory)
         return text.plain(node.get("text") or node.get("alt_text", ""))
 
+    def _plan(self, plan: Json) -> str:
+        """Slack folds a plan's steps into one row."""
+        tasks = plan.get("tasks", ())
+        statuses = {task.get("status", "pending") for task in tasks}
+        status = next((each for each in ("in_progress", "pending", "error") if each in statuses), "complete")
+        title = plan["title"] if isinstance(plan["title"], str) else plan["title"]["text"]
+        summary = f'<summary class="{status}">{_mark(status)}<b>{escape(title)}</b></summary>'
+        return f'<details class="plan">{summary}{"".join(map(self._card, tasks))}</details>'
+
     def _card(self, card: Json) -> str:
         status = escape(card.get("status", "pending"))
-        mark = f'<span class="status" role="img" aria-label="{status.replace("_", " ")}"></span>'
-        fields = "".join(_rich_text(card[name]) for name in ("details", "output") if name in card)
-        return f'<div class="card {status}">{mark}<div><b>{text.plain(card["title"])}</b>{fields}</div></div>'
+        fields = "".join(rich_text.draw(card[name], self._directory) for name in ("details", "output") if name in card)
+        return f'<div class="card {status}">{_mark(status)}<div><b>{escape(card["title"])}</b>{fields}</div></div>'
 
     def _control(self, element: Json, block: Json) -> str:
         name = escape(block.get("block_id") or element.get("action_id", ""))
+        described = block.get("label") or element.get("placeholder") or {"text": "Your answer"}
+        labelled = f'name="{name}" aria-label="{escape(decoded(described["text"]))}"'
         options = [(escape(option["value"]), self._text(option["text"])) for option in element.get("options", ())]
         match kind := element["type"]:
             case "button":
@@ -87,24 +99,19 @@ class _Drawing:
             case "static_select" | "multi_static_select":
                 listed = "".join(f'<option value="{value}">{label}</option>' for value, label in options)
                 opening = '><option value="">Choose</option>' if kind == "static_select" else " multiple>"
-                return f'<select name="{name}"{opening}{listed}</select>'
+                return f"<select {labelled}{opening}{listed}</select>"
             case "plain_text_input":
-                return f'<input name="{name}" autocomplete="off">'
+                if element.get("multiline"):
+                    return f"<textarea {labelled}></textarea>"
+                return f'<input {labelled} autocomplete="off">'
         return ""
 
     def _button(self, element: Json, face: Json, style: str) -> str:
+        if "url" in face:
+            return text.link(face["url"], self._text(face["text"]))
         names = f'data-action="{escape(element.get("action_id", ""))}" value="{escape(face.get("value", ""))}"'
         return f'<button class="{escape(style)}" {names}>{self._text(face["text"])}</button>'
 
 
-def _rich_text(node: Json) -> str:
-    """Slack parses nothing in rich text, entities included."""
-    if "elements" in node:
-        inner = "".join(map(_rich_text, node["elements"]))
-        tag = _RICH_TAGS.get(node["type"], "p")
-        return inner if node["type"] in ("rich_text", "rich_text_list") else f"<{tag}>{inner}</{tag}>"
-    html = escape(node.get("text") or node.get("url", "")).replace("\n", "<br>")
-    for style, tag in _STYLE_TAGS.items():
-        if node.get("style", {}).get(style):
-            html = f"<{tag}>{html}</{tag}>"
-    return text.link(node.get("url", ""), html)
+def _mark(status: str) -> str:
+    return f'<span class="status" role="img" aria-label="{status.replace("_", " ")}"></span>'

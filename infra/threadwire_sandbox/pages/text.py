@@ -12,7 +12,12 @@ from markdown_it.token import Token
 from threadwire_sandbox.slack.directory import Directory
 from threadwire_sandbox.slack.markup import decoded
 
+# A table that is wider than its message scrolls, and keeps its words whole.
+TABLE_OPEN, TABLE_CLOSE = '<div class="wide"><table>', "</table></div>"
+
 _TOKEN = re.compile(r"<([@#!][^<>|]+|https?://[^<>|\s]+)(?:\|([^<>]*))?>")
+_PERMALINK = re.compile(r"https://(?:[\w-]+\.)?slack\.(?:com|invalid)/archives/(\w+)/p(\d+)(\d{6})(?:\?.*)?")
+_DATE = re.compile(r"!date\^(\d+)\^([^^]*)")
 _URL = re.compile(r"(https?://[^\s<>]*[^\s<>.,;:!?)'\"])")
 _MRKDWN = re.compile(
     rf"(?P<token>{_TOKEN.pattern})|```\n?(?P<pre>.+?)```|`(?P<code>[^`\n]+)`"
@@ -37,6 +42,8 @@ def emoji(name: str) -> str:
 def link(url: str, html: str) -> str:
     if not url.startswith(("http://", "https://")):
         return html
+    if thread := _PERMALINK.fullmatch(url):  # it is on this page, and not at slack.com
+        return f'<a href="#{thread[1]}/{thread[2]}.{thread[3]}">{html}</a>'
     return f'<a href="{escape(url)}" target="_blank" rel="noreferrer">{html}</a>'
 
 
@@ -57,6 +64,15 @@ def mrkdwn(text: str, directory: Directory) -> str:
     return "".join(html) + plain(text[done:])
 
 
+def as_typed(text: str, directory: Directory) -> str:
+    """A person's message as they wrote it, to be edited."""
+
+    def name(found: re.Match[str]) -> str:
+        return f"@{directory.users[found[1]].name}" if found[1] in directory.users else found[0]
+
+    return decoded(re.sub(r"<@(\w+)>", name, text))
+
+
 def markdown(text: str, directory: Directory) -> str:
     return str(_MARKDOWN.render(text, {"directory": directory}))
 
@@ -64,8 +80,8 @@ def markdown(text: str, directory: Directory) -> str:
 def _token(target: str, label: str | None, directory: Directory) -> str:
     if target[0] not in "@#!":
         return link(decoded(target), plain(label or target))
-    if target.startswith("!date^"):
-        return plain(label or "")
+    if date := _DATE.match(target):  # the page's script writes it in the reader's time zone
+        return f'<time data-at="{date[1]}" data-format="{escape(date[2])}">{plain(label or "")}</time>'
     named = directory.users.get(target[1:]) or directory.channels.get(target[1:])
     name = named.name if named else (label or target[1:].removeprefix("subteam^")).lstrip("@")
     return f'<span class="mention">{"#" if target[0] == "#" else "@"}{plain(name)}</span>'
@@ -91,3 +107,5 @@ def _draw_text(_: object, tokens: Sequence[Token], index: int, *__: Any) -> str:
 _MARKDOWN = MarkdownIt("js-default", {"breaks": True}).disable("image")
 _MARKDOWN.inline.ruler.before("autolink", "slack_token", _read_token)
 _MARKDOWN.add_render_rule("text", _draw_text)
+_MARKDOWN.add_render_rule("table_open", lambda *_: TABLE_OPEN)
+_MARKDOWN.add_render_rule("table_close", lambda *_: TABLE_CLOSE)

@@ -16,7 +16,7 @@ from tests.support.hosted import agent
 from tests.support.models import say
 from tests.support.sandbox import resource, running_sandbox
 from threadwire.core.usage import reports
-from threadwire_sandbox.slack import CHANNEL, ENGINEER
+from threadwire_sandbox.slack import ALERTS, CHANNEL, ENGINEER
 
 BUDGETED, FLOW, REMOTE = yaml_blocks((DOCS / "guides/context.md").read_text())
 CONNECTION, BINDING, _ = BUDGETED.split("---\n")
@@ -90,7 +90,7 @@ def test_a_wrong_name_or_link_is_told_what_to_give(run):
 
 def test_the_pages_draw_the_same(box, thread, tmp_path):
     def bar(label):
-        return page.get_by_role("row", name=label).locator(".bar span").first.bounding_box()["width"]
+        return page.get_by_role("row", name=label).last.locator(".bar span").first.bounding_box()["width"]
 
     with chromium() as browser:
         page = browser.new_page(viewport={"width": 1100, "height": 720})
@@ -98,7 +98,7 @@ def test_the_pages_draw_the_same(box, thread, tmp_path):
         page.screenshot(path=tmp_path / "knew.png")
         assert bar("This conversation") > 10 * bar("Agent instructions") > 0
         command = shlex.split(page.locator(".command code").inner_text())
-        assert page.locator(".sheet p").inner_text() in threadwire(*command[1:]).out
+        assert page.locator(".sheet p").first.inner_text() in threadwire(*command[1:]).out
 
         page.goto(f"{box.url}/reports/agent-reads")
         page.get_by_role("link", name="30 days").click()
@@ -121,7 +121,12 @@ def test_an_edited_runbook_is_reloaded_and_forget_erases_the_memory(box, model, 
     box.settle()
     assert "Add a volume." in model.system(0) and "the disk was full" in model.system(0)
     assert run("forget", ENGINEER, "--yes").code == 0
-    assert not [row for row in box.rows() if row["kind"]["S"] in ("memory", "measurement", "hosted_message")]
+    assert not {row["kind"]["S"] for row in box.rows()} & {
+        "memory",
+        "measurement",
+        "turn_measurement",
+        "hosted_message",
+    }
 
 
 def test_the_screen_follows_the_threads_alert(box, model):
@@ -136,6 +141,21 @@ def test_the_screen_follows_the_threads_alert(box, model):
     thread.wait_for_answer("It is over.")
     assert "Look into HighErrorRate." in model.system(1) and "- channel: #payments" in model.system(1)
     assert [re.search(r"alert's state: (\w+)", model.system(turn))[1] for turn in (0, 1)] == ["firing", "resolved"]
+
+
+def test_a_binding_that_shares_its_agent_reports_only_its_own_conversations(box, model, run):
+    def conversations(name):
+        return json.loads(run("context", "agent", name, "--json").out)["conversations"]
+
+    served = {"agent": {"agentRef": {"name": "shared"}}}
+    other = resource("Binding", "other", served | {"chat": {"channel": ALERTS}})
+    shared = resource("Agent", "shared", {"model": model.spec()})
+    box.configure(binding=served, extra=[other, shared])
+    model.script(*[say("Done.")] * 3)
+    for thread in (box.mention("one"), box.direct_message("two"), box.mention("three", channel=ALERTS)):
+        thread.wait_for_answer("Done.")
+    box.settle()
+    assert [conversations(name) for name in ("payments", "other", "shared")] == [2, 1, 3]
 
 
 def test_the_other_examples_load():

@@ -13,6 +13,7 @@ from tests.support.sandbox import config_for, wait_for, write_config
 from tests.support.sandbox_command import THREADWIRE, sandbox_command
 from tests.support.slack import slack_api
 from threadwire.core.base import resources
+from threadwire.core.chat import sentences
 from threadwire_sandbox import loopback
 from threadwire_sandbox.slack import CHANNEL, Workspace
 from threadwire_sandbox.slack.delivery import Courier
@@ -112,6 +113,25 @@ def test_state_carries_a_conversation_and_a_running_turn_over_a_restart_and_hold
     assert first.context_id == second.context_id
 
 
+def test_a_task_of_the_demo_that_a_restart_cuts_ends_in_a_true_sentence_and_its_thread_goes_on(tmp_path):
+    with sandbox_command("--state", tmp_path) as sandbox:
+        thread = sandbox.say("@Threadwire watch the rollout")
+        sandbox.wait_for_text(thread, "Pod 1 of")
+    with sandbox_command("--state", tmp_path) as sandbox:
+        sandbox.say("echo after the restart", thread)
+        sandbox.wait_for_text(thread, "<p>after the restart")
+        shown = sandbox.answers(thread)
+    assert sentences.ENDINGS["task_gone"] in shown and "Pod 1 of" in shown
+    assert "was changed" not in shown and "**" not in shown
+
+
+def test_an_agents_url_is_all_that_the_page_needs():
+    with sandbox_command("--agent", shared(sdk1_agent).backend["url"]) as sandbox:
+        sandbox.wait_for_text(sandbox.say("@Threadwire say with no config"), "with no config")
+        channels = sandbox.get("/sandbox/chat/changes")["workspace"]["channels"]
+    assert [(each["name"], each["prompts"]) for each in channels] == [("payments", []), ("alerts", [])]
+
+
 def test_a_port_in_use_is_named():
     with loopback.listen() as taken:
         port = taken.getsockname()[1]
@@ -126,6 +146,8 @@ def test_a_port_in_use_is_named():
         (["--secrets", "absent.yaml"], "absent.yaml: cannot be read"),
         (["--turn-timeout", "0"], "from 1 to 1800"),
         (["--slack-api", "slack.com"], "must be a URL"),
+        (["--agent", "localhost:9000"], "argument --agent: must be"),
+        (["--agent", "http://127.0.0.1:9", "--config", "."], "not allowed with"),
     ],
 )
 def test_a_bad_option_ends_it_with_a_clear_line(arguments, said):

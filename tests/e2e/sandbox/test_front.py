@@ -61,6 +61,8 @@ def test_the_emulator_that_holds_the_secrets_has_the_same_guard(box):
         ("messages", POST | {"user": "U0NOBODY"}, 404),
         ("messages", POST | {"user": LEAD, "channel": DM}, 404),
         ("messages", POST | {"thread_ts": "1.0"}, 404),
+        ("edits", POST | {"ts": "1.0"}, 404),
+        ("deletions", POST | {"ts": "1.0"}, 404),
         ("presses", PRESS, 409),
         ("alerts", {"channel": CHANNEL, "step": "fire"}, 404),
     ],
@@ -70,6 +72,14 @@ def test_a_bad_request_of_the_page_is_refused_and_changes_nothing(box, what, bod
     raw = body if isinstance(body, str) else json.dumps(body)
     assert loopback.request(f"{box.url}/sandbox/chat/{what}", raw.encode()).status == status
     assert len(box.slack.messages) == before
+
+
+@pytest.mark.parametrize("what", ["edits", "deletions"])
+def test_only_its_author_can_change_a_message(box, what):
+    theirs = box.post("the lead's own words", user=LEAD)
+    body = json.dumps(POST | {"ts": theirs.ts}).encode()
+    assert loopback.request(f"{box.url}/sandbox/chat/{what}", body).status == 403
+    assert theirs.root.text == "the lead's own words"
 
 
 def test_a_script_can_run_a_sweep(box):

@@ -25,8 +25,9 @@ def link(url, label):
         (f"<@{LEAD}>", '<span class="mention">@Team lead</span>'),
         ("<!channel>", '<span class="mention">@channel</span>'),
         (f"<#{CHANNEL}>", '<span class="mention">#payments</span>'),
+        ("<https://slack.com/archives/C1/p1700000000123456|it>", '<a href="#C1/1700000000.123456">it</a>'),
         ("&lt;!channel&gt;", "&lt;!channel&gt;"),
-        ("<!date^1^{time}|10:00 UTC>", "10:00 UTC"),
+        ("<!date^1^{time}|10:00 UTC>", '<time data-at="1" data-format="{time}">10:00 UTC</time>'),
         ("<https://a.example/?a&amp;b|a>", link("https://a.example/?a&amp;b", "a")),
     ],
 )
@@ -73,6 +74,12 @@ def test_no_text_becomes_a_tag_an_attribute_or_a_script_link(text):
         {"type": "markdown", "text": text},
         {"type": "section", "text": {"type": "mrkdwn", "text": text}},
         {"type": "task_card", "title": text, "output": rich_text(text)},
+        {"type": "plan", "title": text, "tasks": [{"title": text, "status": text}]},
+        {"type": "table", "rows": [[{"type": "raw_text", "text": text}], [rich_text(text)]]},
+        {"type": "rich_text", "elements": [{"type": "emoji", "name": text}, {"type": "user", "user_id": text}]},
+        {"type": "section", "text": {"type": "mrkdwn", "text": f"<!date^1^{text}|{text}>"}},
+        {"type": "actions", "elements": [{"type": "button", "text": words, "url": text}]},
+        {"type": "input", "label": words, "element": {"type": "plain_text_input"}},
         {"type": "input", "block_id": text, "label": words, "element": {"type": "checkboxes", "options": options}},
         {"type": "actions", "elements": [{"type": "button", "text": words, "action_id": text, "value": text}]},
     ]

@@ -1,15 +1,20 @@
 // The chat page. What is open lives in the address, as #channel/thread, so a reload keeps it.
 
+import { Composer, submitOnEnter } from "./composer.js";
 import { scrollToEnd, showMessages } from "./messages.js";
+import { act, follow, report } from "./server.js";
+import { showVotes } from "./votes.js";
 
 const $ = (selector) => document.querySelector(selector);
 const channelPane = $("#channel");
 const threadPane = $("#thread");
-const composer = channelPane.querySelector("textarea");
+const channelBox = new Composer(channelPane, { send: sendToChannel, editLatest: () => editLatest(channelPane) });
+const threadBox = new Composer(threadPane, { send: sendToThread, editLatest: () => editLatest(threadPane) });
+const changes = new EventTarget();
 
 let workspace = null;
 let messages = new Map();
-let opening = ""; // what the composer was filled with
+let starting = null; // while a message is on its way: the promise of its thread's ts
 
 function element(tag, properties, ...children) {
   const made = Object.assign(document.createElement(tag), properties);
@@ -20,12 +25,16 @@ function element(tag, properties, ...children) {
 function where() {
   const [id, thread] = location.hash.slice(1).split("/");
   const person = workspace.people.find((each) => each.id === $("#person").value);
-  const direct = { id: person.direct, name: workspace.bot, direct: true };
+  const direct = { id: person.direct, name: workspace.bot, direct: true, prompts: workspace.directPrompts };
   const channel = id.startsWith("D") ? direct : (workspace.channels.find((each) => each.id === id) ?? workspace.channels[0] ?? direct);
   return { person, channel, thread: messages.get(thread)?.channel === channel.id ? thread : null };
 }
 
 const mentionIn = (channel) => (channel.direct ? "" : `@${workspace.bot} `);
+const focusComposer = () => (where().thread ? threadBox : channelBox).focus();
+const actHere = (what, fields, { person, channel } = where()) => act(what, { user: person.id, channel: channel.id, ...fields });
+
+// Drawing
 
 function drawWorkspace() {
   const chosen = sessionStorage.getItem("person");
@@ -33,145 +42,230 @@ function drawWorkspace() {
   $("#person").replaceChildren(...people);
   $("#channels").replaceChildren(...workspace.channels.map(({ id, name }) => element("a", { href: `#${id}` }, `# ${name}`)));
   $("#direct").replaceChildren(element("a", { href: "#D" }, workspace.bot));
-  const general = workspace.reports.filter((report) => !report.ofThread);
-  $("#reports").replaceChildren(...general.map(({ path, title }) => element("a", { href: path }, title)));
-  $("#prompts").replaceChildren(
-    ...workspace.prompts.map(({ text, shows }) =>
-      element("button", { value: text, title: text }, element("b", {}, text), element("span", {}, shows)),
-    ),
-  );
+  const links = (ofThread) => workspace.reports.filter((each) => each.ofThread === ofThread).map(({ path, title }) => element("a", { href: path }, title));
+  $("#reports").replaceChildren(...links(false));
+  $("#thread-reports").replaceChildren(...links(true));
 }
 
 function draw() {
-  const { person, channel, thread } = where();
-  for (const link of document.querySelectorAll("nav a")) {
-    link.ariaCurrent = link.hash === `#${channel.direct ? "D" : channel.id}` ? "page" : null;
-  }
-  channelPane.querySelector("h2").textContent = channel.direct ? channel.name : `# ${channel.name}`;
-  $("#welcome").textContent = welcome(channel);
-  $("#alerts").hidden = !channel.alerts;
-  $("#prompts").hidden = channel.alerts || !workspace.prompts.length;
-  if (composer.value === opening) composer.value = opening = mentionIn(channel);
+  const here = where();
+  const { person, channel, thread } = here;
+  const focused = document.activeElement;
+  drawSurroundings(here);
+  channelBox.show(`${person.id}/${channel.id}`, mentionIn(channel));
+  threadBox.show(`${person.id}/${channel.id}/${thread}`);
 
-  const visible = [...messages.values()]
-    .filter((each) => each.channel === channel.id && [null, person.id].includes(each.onlyFor))
-    .sort((a, b) => a.ts.localeCompare(b.ts));
+  const inChannel = [...messages.values()].filter((each) => each.channel === channel.id).sort((a, b) => a.ts.localeCompare(b.ts));
+  const visible = inChannel.filter((each) => [null, person.id].includes(each.onlyFor));
   const threads = Map.groupBy(visible, (each) => each.threadTs);
-  showMessages(channelPane, threads.get(null) ?? [], ({ ts }) => ({
+  showMessages(channelPane, threads.get(null) ?? [], person, ({ ts }) => ({
     href: `#${channel.id}/${ts}`,
     count: threads.get(ts)?.filter((each) => !each.onlyFor).length ?? 0,
     open: ts === thread,
   }));
   threadPane.hidden = !thread;
-  showMessages(threadPane, thread ? [messages.get(thread), ...(threads.get(thread) ?? [])] : []);
-  drawThreadReports(`?channel=${channel.id}&ts=${thread}`);
+  showMessages(threadPane, thread ? threadWithRefusals(visible, here) : [], person);
+  showVotes(threadPane, here, inChannel.length);
+  // What had the focus may have gone, as Approve does once it is decided.
+  if (focused !== document.body && [document.body, focused].includes(document.activeElement) && !focused.checkVisibility()) focusComposer();
 }
 
-function drawThreadReports(query) {
-  const holder = $("#thread-reports");
-  if (holder.dataset.query === query) return;
-  holder.dataset.query = query;
-  const reports = workspace.reports.filter((report) => report.ofThread);
-  holder.replaceChildren(...reports.map(({ path, title }) => element("a", { href: path + query }, title)));
+// A private answer to a message can be in the channel, which a narrow window hides while the thread is open.
+function threadWithRefusals(visible, { person, thread }) {
+  let latest = null; // the thread that the person last wrote in
+  return visible.filter(({ ts, threadTs, user, onlyFor }) => {
+    if (user === person.id) latest = threadTs ?? ts;
+    return [ts, threadTs].includes(thread) || (onlyFor && !threadTs && latest === thread);
+  });
+}
+
+function drawSurroundings({ channel, thread }) {
+  for (const link of document.querySelectorAll("nav a")) {
+    link.ariaCurrent = link.hash === `#${channel.direct ? "D" : channel.id}` ? "page" : null;
+  }
+  for (const link of document.querySelectorAll("#reports a, #thread-reports a")) {
+    link.search = new URLSearchParams({ channel: channel.id, ts: thread ?? "" });
+  }
+  channelPane.querySelector("h2").textContent = channel.direct ? channel.name : `# ${channel.name}`;
+  threadPane.querySelector("h2 small").textContent = channel.direct ? "" : `# ${channel.name}`;
+  $("#welcome").textContent = welcome(channel);
+  $("#alerts").hidden = !channel.alerts;
+  $("#prompts").hidden = !channel.prompts.length;
+  if ($("#prompts").dataset.channel === channel.id) return;
+  $("#prompts").dataset.channel = channel.id;
+  $("#prompts").replaceChildren(
+    ...channel.prompts.map(({ text, shows }) => element("button", { value: text, title: text }, element("b", {}, text), element("span", {}, shows))),
+  );
 }
 
 function welcome(channel) {
   if (channel.alerts) return "Fire the sample alert, and the agent investigates it in its thread. A repeat or a resolve adds a note there.";
   const ask = channel.direct ? "Write to the agent." : `Mention @${workspace.bot} to ask the agent.`;
-  return `${ask} Its answer streams into a thread.${workspace.prompts.length ? " Click an example below to start." : ""}`;
+  return `${ask} Its answer streams into a thread.${channel.prompts.length ? " Choose an example below to start." : ""}`;
 }
 
-function report(trouble) {
-  $("#trouble").textContent = trouble;
-  $("#trouble").hidden = !trouble;
-}
+// Acting
 
-// Returns whether the sandbox took it.
-async function act(what, fields) {
+// Does something that names a thread, and opens that thread unless the person has gone elsewhere. Returns its ts.
+async function actAndOpen(what, fields) {
   const { person, channel } = where();
-  const body = JSON.stringify({ user: person.id, channel: channel.id, ...fields });
-  const response = await fetch(`/sandbox/chat/${what}`, { method: "POST", body }).catch(() => null);
-  report(response?.ok ? "" : ((await response?.text()) ?? "The sandbox does not answer."));
-  if (!response?.ok) return false;
-  const { thread } = await response.json();
-  if (thread) location.hash = `${channel.id}/${thread}`;
-  return true;
+  const { thread } = (await actHere(what, fields)) ?? {};
+  if (!thread) return null;
+  while (!messages.has(thread)) await new Promise((resolve) => changes.addEventListener("drawn", resolve, { once: true }));
+  if (where().channel.id === channel.id && where().person.id === person.id) {
+    location.hash = `${channel.id}/${thread}`;
+    draw();
+    threadBox.focus();
+  }
+  return thread;
 }
 
-async function send(pane) {
-  const field = pane.querySelector("textarea");
-  const text = field.value;
-  const empty = pane === channelPane ? opening : "";
-  if (["", empty.trim()].includes(text.trim())) return;
-  field.value = empty;
-  scrollToEnd(pane);
-  if (!(await act("messages", { text, thread_ts: pane === threadPane ? where().thread : null }))) field.value = text;
+// Whatever is typed or sent before the new thread has opened was meant for that thread.
+async function sendToChannel(text) {
+  const here = where();
+  channelBox.write("");
+  if (starting) {
+    const thread = await starting;
+    if (thread && (await actHere("messages", { text, thread_ts: thread }, here))) return;
+    return giveBack(channelBox, text, here);
+  }
+  scrollToEnd(channelPane);
+  starting = actAndOpen("messages", { text });
+  const thread = await starting;
+  starting = null;
+  if (!thread) return giveBack(channelBox, text, here);
+  if (where().thread !== thread) return;
+  threadBox.write(channelBox.field.value);
+  channelBox.write();
 }
 
-async function press(form, button) {
+async function sendToThread(text) {
+  const here = where();
+  threadBox.write("");
+  scrollToEnd(threadPane);
+  if (!(await actHere("messages", { text, thread_ts: here.thread }))) giveBack(threadBox, text, here);
+}
+
+function giveBack(box, text, { person, channel }) {
+  if (where().channel.id !== channel.id || where().person.id !== person.id) return;
+  box.write([text, box.field.value].filter(Boolean).join("\n"));
+}
+
+function press(form, button) {
   const choices = {};
   for (const [name, value] of new FormData(form)) if (value) (choices[name] ??= []).push(value);
-  const fields = { ts: form.closest("article").dataset.ts, action_id: button.dataset.action, value: button.value, choices };
-  if ((await act("presses", fields)) && button.matches(".vote")) {
-    for (const each of form.querySelectorAll(".vote")) each.ariaPressed = String(each === button);
+  actHere("presses", { ts: form.closest("article").dataset.ts, action_id: button.dataset.action, value: button.value, choices });
+  if (!button.matches(".vote")) focusComposer();
+}
+
+function editLatest(pane) {
+  const article = [...pane.querySelectorAll("article.mine")].at(-1);
+  if (article) startEditing(article);
+}
+
+function startEditing(article) {
+  stopEditing();
+  const form = $("#editor").content.firstElementChild.cloneNode(true);
+  const field = form.querySelector("textarea");
+  field.value = messages.get(article.dataset.ts).typed;
+  submitOnEnter(field);
+  article.querySelector(".body").after(form);
+  field.focus();
+}
+
+function stopEditing() {
+  const form = $(".chat .editor");
+  const composer = form?.closest("section").querySelector(".composer textarea");
+  form?.remove();
+  return composer;
+}
+
+async function saveEdit(form) {
+  const fields = { ts: form.closest("article").dataset.ts, text: form.querySelector("textarea").value };
+  if (await actHere("edits", fields)) stopEditing()?.focus();
+}
+
+function closeThread() {
+  location.hash = where().channel.id;
+  draw();
+  channelBox.focus();
+}
+
+function closeTrouble() {
+  report("");
+  focusComposer();
+}
+
+// Listening
+
+const BUTTONS = {
+  "#prompts button": (button) => actAndOpen("messages", { text: mentionIn(where().channel) + button.value }),
+  "#alerts button": (button) => actAndOpen("alerts", { step: button.value }),
+  "#close": closeThread,
+  "#trouble button": closeTrouble,
+  ".edit": (button) => startEditing(button.closest("article")),
+  ".cancel": () => stopEditing().focus(),
+  ".delete": (button) => actHere("deletions", { ts: button.closest("article").dataset.ts }),
+};
+
+// The first click of a double-click can change the layout, so the second is dropped wherever it lands.
+let firstClickActed = false;
+for (const type of ["mousedown", "click"]) {
+  const dropSecond = (event) => {
+    if (event.detail < 2) firstClickActed = Boolean(event.target.closest("button, a"));
+    else if (firstClickActed) {
+      event.preventDefault();
+      event.stopPropagation();
+    }
+  };
+  addEventListener(type, dropSecond, { capture: true });
+}
+
+addEventListener("click", async (event) => {
+  const link = event.target.closest('.chat a[href^="#"]');
+  if (link && !event.ctrlKey && !event.metaKey) {
+    event.preventDefault();
+    location.hash = link.hash;
+    draw();
+    return focusComposer();
   }
-}
+  const button = event.target.closest("button");
+  const handle = Object.entries(BUTTONS).find(([selector]) => button?.matches(selector))?.[1];
+  if (!handle || button.ariaBusy) return;
+  button.ariaBusy = "true";
+  await handle(button);
+  button.ariaBusy = null;
+});
 
-for (const pane of [channelPane, threadPane]) {
-  pane.addEventListener("submit", (event) => {
-    event.preventDefault();
-    if (event.target.matches(".composer")) send(pane);
-    else if (event.submitter) press(event.target, event.submitter);
-  });
-  pane.querySelector("textarea").addEventListener("keydown", (event) => {
-    if (event.key !== "Enter" || event.shiftKey || event.isComposing) return;
-    event.preventDefault();
-    send(pane);
-  });
-}
+addEventListener("submit", (event) => {
+  event.preventDefault();
+  if (event.target.matches(".editor")) saveEdit(event.target);
+  else if (event.target.matches(".body") && event.submitter) press(event.target, event.submitter);
+});
 
-function onButton(selector, handle) {
-  $(selector).addEventListener("click", (event) => {
-    const button = event.target.closest("button");
-    if (button) handle(button.value);
-  });
-}
+addEventListener("keydown", (event) => {
+  if (event.key !== "Escape" || event.isComposing || !workspace) return;
+  if (!$("#trouble").hidden) closeTrouble();
+  else if ($(".chat .editor")) stopEditing().focus();
+  else if (where().thread) closeThread();
+});
 
-onButton("#prompts", (text) => act("messages", { text: mentionIn(where().channel) + text }));
-onButton("#alerts", (step) => act("alerts", { step }));
-onButton("#close", () => (location.hash = where().channel.id));
 $("#person").addEventListener("change", (event) => {
   sessionStorage.setItem("person", event.target.value);
-  for (const vote of document.querySelectorAll(".vote")) vote.ariaPressed = null;
+  stopEditing();
   draw();
 });
 addEventListener("hashchange", () => workspace && draw());
 
-async function follow() {
-  let query = "";
-  let lost = false;
-  for (;;) {
-    const changes = await fetch(`/sandbox/chat/changes?${query}`)
-      .then((response) => response.json())
-      .catch(() => null);
-    if (!changes || lost) report(changes ? "" : "The sandbox has stopped. This page carries on when it is back.");
-    lost = !changes;
-    if (lost) {
-      query = "";
-      await new Promise((resolve) => setTimeout(resolve, 1000));
-      continue;
-    }
-    query = new URLSearchParams({ run: changes.run, since: changes.revision });
-    for (const message of changes.changed) messages.set(message.ts, message);
-    messages = new Map(changes.present.map((ts) => [ts, messages.get(ts)]));
-    const first = !workspace;
-    if (JSON.stringify(changes.workspace) !== JSON.stringify(workspace)) {
-      workspace = changes.workspace;
-      drawWorkspace();
-    }
-    draw();
-    if (first) composer.focus();
+follow((changed) => {
+  for (const message of changed.changed) messages.set(message.ts, message);
+  messages = new Map(changed.present.map((ts) => [ts, messages.get(ts)]));
+  const first = !workspace;
+  if (JSON.stringify(changed.workspace) !== JSON.stringify(workspace)) {
+    workspace = changed.workspace;
+    drawWorkspace();
   }
-}
-
-follow();
+  draw();
+  if (first) focusComposer();
+  changes.dispatchEvent(new Event("drawn"));
+});

@@ -3,16 +3,18 @@
 const template = document.querySelector("#message").content.firstElementChild;
 const drawn = new WeakMap();
 
-export function showMessages(pane, messages, repliesTo = () => null) {
+export function showMessages(pane, messages, person, repliesTo = () => null) {
   const list = pane.querySelector(".messages");
   const scroll = pane.querySelector(".scroll");
   const following = scroll.scrollHeight - scroll.scrollTop - scroll.clientHeight < 80;
   const old = new Map([...list.children].map((article) => [article.dataset.ts, article]));
   const fresh = !messages.some((message) => old.has(message.ts));
+  const hasNewNote = messages.some((message) => message.onlyFor && !old.has(message.ts));
 
   const articles = messages.map((message) => {
     const article = old.get(message.ts) ?? create(message);
     old.delete(message.ts);
+    article.classList.toggle("mine", message.user === person.id);
     update(article, message, repliesTo(message));
     return article;
   });
@@ -21,7 +23,7 @@ export function showMessages(pane, messages, repliesTo = () => null) {
     // Moving an element that is in place would take the focus from its fields.
     if (list.children[index] !== article) list.insertBefore(article, list.children[index] ?? null);
   });
-  if (following || fresh) scrollToEnd(pane);
+  if (following || fresh || hasNewNote) scrollToEnd(pane);
 }
 
 export function scrollToEnd(pane) {
@@ -32,17 +34,19 @@ export function scrollToEnd(pane) {
 function create(message) {
   const article = template.cloneNode(true);
   article.dataset.ts = message.ts;
-  article.classList.add(message.kind);
+  article.classList.toggle("top-level", !message.threadTs);
   article.classList.toggle("private", Boolean(message.onlyFor));
-  article.querySelector(".avatar").textContent = message.author[0];
-  article.querySelector("b").textContent = message.author;
   article.querySelector("time").textContent = new Date(message.ts * 1000).toLocaleTimeString([], { timeStyle: "short" });
   return article;
 }
 
 function update(article, message, replies) {
+  for (const kind of ["ours", "bot", "person"]) article.classList.toggle(kind, kind === message.kind);
+  setText(article.querySelector(".avatar"), message.author[0]);
+  setText(article.querySelector("b"), message.author);
+  setText(article.querySelector(".edited"), message.edited ? "(edited)" : "");
   article.classList.toggle("streaming", message.streaming);
-  article.querySelector(".reactions").textContent = message.reactions.join(" ");
+  setText(article.querySelector(".reactions"), message.reactions.join(" "));
   if (drawn.get(article) !== message.html) {
     drawn.set(article, message.html);
     replaceChanged(article.querySelector(".body"), message.html);
@@ -50,10 +54,23 @@ function update(article, message, replies) {
   if (replies) {
     const link = article.querySelector(".replies");
     link.href = replies.href;
-    link.textContent = ["Reply in thread", "1 reply"][replies.count] ?? `${replies.count} replies`;
+    setText(link, ["Reply in thread", "1 reply"][replies.count] ?? `${replies.count} replies`);
     link.classList.toggle("none", !replies.count);
     article.classList.toggle("open", replies.open);
   }
+}
+
+// A screen reader reads a log's text again each time that it is set.
+function setText(node, text) {
+  if (node.textContent !== text) node.textContent = text;
+}
+
+// Writes Slack's date tokens, such as {date_short} and {time}, in the reader's time zone.
+function localise(time) {
+  const at = new Date(time.dataset.at * 1000);
+  time.textContent = time.dataset.format.replace(/\{(\w+)\}/g, (_, token) =>
+    token.startsWith("time") ? at.toLocaleTimeString([], { timeStyle: "short" }) : at.toLocaleDateString([], { dateStyle: "medium" }),
+  );
 }
 
 // A button that was replaced between mouse-down and mouse-up would lose the click, and Stop sits in growing text.
@@ -66,8 +83,14 @@ function replaceChanged(body, html) {
     drawn.set(child, child.outerHTML);
     return same < 0 ? child : unused.splice(same, 1)[0];
   });
+  const oldPlan = unused.find((child) => child.matches(".plan"));
+  const newPlan = wanted.find((child) => child.matches(".plan"));
+  const hadFocus = oldPlan?.contains(document.activeElement);
+  if (oldPlan && newPlan) newPlan.open = oldPlan.open;
   unused.forEach((child) => child.remove());
   wanted.forEach((child, index) => {
     if (body.children[index] !== child) body.insertBefore(child, body.children[index] ?? null);
   });
+  if (hadFocus) newPlan?.querySelector("summary").focus();
+  body.querySelectorAll("time[data-at]").forEach(localise);
 }

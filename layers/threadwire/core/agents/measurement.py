@@ -14,9 +14,6 @@ from threadwire.core.base.model import Model
 from threadwire.core.base.records import Key, Record, Save, sortable, thread_partition
 from threadwire.core.base.text import cut, one_line
 
-_TOOLS_NAMED = 20
-_TOOL_NAME_UNITS = 64
-
 
 class Note(StrEnum):
     """Why the sizes are not all there is to know. The values are stored."""
@@ -48,8 +45,8 @@ class ToolCalls(Model):
     others: int = 0
 
     def add(self, name: str) -> None:
-        name = cut(one_line(name), _TOOL_NAME_UNITS, "…")
-        if name in self.by_name or len(self.by_name) < _TOOLS_NAMED:
+        name = cut(one_line(name), limits.MEASURED_TOOL_NAME_UNITS, "…")
+        if name in self.by_name or len(self.by_name) < limits.MEASURED_TOOLS:
             self.by_name[name] = self.by_name.get(name, 0) + 1
         else:
             self.others += 1

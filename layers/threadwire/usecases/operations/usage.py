@@ -5,6 +5,7 @@ from itertools import islice
 from threadwire.core.agents.measurement import Measurement, TurnMeasurement
 from threadwire.core.base import limits
 from threadwire.core.base.ports import Json, Store
+from threadwire.core.chat.ids import ThreadId
 from threadwire.core.config import Binding, Config
 from threadwire.core.config.agent import Agent
 from threadwire.core.usage import views
@@ -47,4 +48,4 @@ def _belongs(measurement: Measurement, binding: Binding) -> bool:
     """Format 1 stored no Binding, so there the thread's channel decides."""
     if measurement.binding:
         return measurement.binding == binding.id
-    return measurement.thread.startswith(f"{binding.spec.chat.channel}/")
+    return ThreadId(measurement.thread).channel == binding.spec.chat.channel

@@ -1,4 +1,4 @@
-# The demo. The ids are those of the Slack stand-in, and the sandbox fills in the agent's URL.
+# An A2A agent in two channels and in direct messages. The sandbox fills in its URL.
 
 apiVersion: threadwire/v1
 kind: ChatConnection
@@ -11,17 +11,17 @@ spec:
 ---
 apiVersion: threadwire/v1
 kind: AgentBackend
-metadata: {name: demo}
+metadata: {name: agent}
 spec:
   dialect: a2a
-  url: $DEMO_AGENT
+  url: $AGENT_URL
 ---
 apiVersion: threadwire/v1
 kind: Binding
 metadata: {name: payments}
 spec:
   agent:
-    backendRef: {name: demo}
+    backendRef: {name: agent}
   chat:
     channel: C0PAYMENTS
   feedback: {enabled: true}
@@ -34,7 +34,7 @@ kind: Binding
 metadata: {name: alerts}
 spec:
   agent:
-    backendRef: {name: demo}
+    backendRef: {name: agent}
   chat:
     channel: C0ALERTS
     triggers:

@@ -1,0 +1,155 @@
+"""What a person does on the chat page: write, edit, delete, press a button, or fire the sample alert."""
+
+import asyncio
+import re
+from collections.abc import Callable
+from html import escape
+from typing import Annotated, TypeVar
+
+from pydantic import AfterValidator, BaseModel, ValidationError
+from pydantic_core import PydanticCustomError
+from starlette.exceptions import HTTPException
+from starlette.requests import Request
+from starlette.responses import JSONResponse, Response
+from starlette.routing import Route
+
+from threadwire.core.base import limits
+from threadwire_sandbox.functions.gateway import read_body
+from threadwire_sandbox.pages import sample_alert
+from threadwire_sandbox.pages.people import PEOPLE
+from threadwire_sandbox.running import Running
+from threadwire_sandbox.slack import Message
+from threadwire_sandbox.slack.arguments import Json
+from threadwire_sandbox.slack.chat import POST_TEXT_CHARS
+
+_FOR_THE_PERSON = "sentence"  # the type of a validation error whose message is shown as it is
+_TOO_LONG = f"That is too long. Slack takes up to {POST_TEXT_CHARS:,} characters in a message."
+
+
+def _sendable(text: str) -> str:
+    if not text.strip():
+        raise PydanticCustomError(_FOR_THE_PERSON, "A message cannot be empty.")
+    if len(text) > POST_TEXT_CHARS:
+        raise PydanticCustomError(_FOR_THE_PERSON, _TOO_LONG)
+    return text
+
+
+Typed = Annotated[str, AfterValidator(_sendable)]
+Form = TypeVar("Form", bound=BaseModel)
+
+
+class Post(BaseModel):
+    user: str
+    channel: str
+    thread_ts: str | None = None
+    text: Typed
+
+
+class OnMessage(BaseModel):
+    user: str
+    channel: str
+    ts: str
+
+
+class Edit(OnMessage):
+    text: Typed
+
+
+class Press(OnMessage):
+    action_id: str
+    value: str
+    choices: dict[str, list[str]] = {}
+
+
+class Alert(BaseModel):
+    channel: str
+    step: sample_alert.Step
+
+
+class Actions:
+    """Each answers with the `thread` that the page should open, if there is one."""
+
+    def __init__(self, sandbox: Running) -> None:
+        self._sandbox = sandbox
+        self._slack = sandbox.slack
+
+    def routes(self) -> list[Route]:
+        return [
+            _route("messages", Post, self._post),
+            _route("edits", Edit, self._edit),
+            _route("deletions", OnMessage, self._delete),
+            _route("presses", Press, self._press),
+            _route("alerts", Alert, self._alert),
+        ]
+
+    def _post(self, post: Post) -> Json:
+        with self._slack.lock:
+            self._check(post.user, post.channel)
+            if post.thread_ts and (post.channel, post.thread_ts) not in self._slack.messages:
+                raise HTTPException(404, "That thread is gone.")
+            text = self._as_sent(post.text)
+            posted = self._slack.post(text, user=post.user, channel=post.channel, thread_ts=post.thread_ts)
+        return {"thread": post.thread_ts or posted.ts}
+
+    def _edit(self, edit: Edit) -> Json:
+        with self._slack.lock:
+            if self._own(edit).text != (text := self._as_sent(edit.text)):
+                self._slack.edit(edit.channel, edit.ts, text)
+        return {}
+
+    def _delete(self, deletion: OnMessage) -> Json:
+        with self._slack.lock:
+            self._slack.delete(deletion.channel, self._own(deletion).ts)
+        return {}
+
+    def _press(self, press: Press) -> Json:
+        with self._slack.lock:
+            self._check(press.user, press.channel)
+            shown = [self._slack.messages.get((press.channel, press.ts))]
+            shown += [note for note in self._slack.ephemerals if (note.ts, note.only_for) == (press.ts, press.user)]
+            for message in filter(None, shown):
+                for button in message.buttons:
+                    if (button.action_id, button.value) == (press.action_id, press.value):
+                        self._slack.press(message, button, user=press.user, choices=press.choices)
+                        return {}
+        raise HTTPException(409, "That button is gone.")
+
+    def _alert(self, alert: Alert) -> Json:
+        if not (bot := sample_alert.senders(self._sandbox.config).get(alert.channel)):
+            raise HTTPException(404, "That channel has no trigger with the alertmanager preset.")
+        return {"thread": sample_alert.post(self._slack, alert.channel, bot, alert.step)}
+
+    def _as_sent(self, typed: str) -> str:
+        """As Slack's own composer does: `@Name` becomes a mention, and nothing else can be one."""
+        sent = escape(typed.strip(), quote=False)
+        for user in self._slack.users.values():
+            sent = re.sub(rf"(?i)(?<![\w<])@{re.escape(user.name)}\b", f"<@{user.id}>", sent)
+        return sent
+
+    def _own(self, named: OnMessage) -> Message:
+        self._check(named.user, named.channel)
+        if not (message := self._slack.messages.get((named.channel, named.ts))):
+            raise HTTPException(404, "That message is gone.")
+        if message.user != named.user:
+            raise HTTPException(403, "Only its author can change a message.")
+        return message
+
+    def _check(self, user: str, channel: str) -> None:
+        if user not in PEOPLE or user not in getattr(self._slack.channels.get(channel), "members", ()):
+            raise HTTPException(404, "There is no such person in that channel.")
+
+
+def _route(name: str, form: type[Form], act: Callable[[Form], Json]) -> Route:
+    async def endpoint(request: Request) -> Response:
+        if (body := await read_body(request, limits.REQUEST_BYTES)) is None:
+            raise HTTPException(413, _TOO_LONG)
+        try:
+            filled = form.model_validate_json(body)
+        except ValidationError as error:
+            fault = error.errors()[0]
+            if fault["type"] == _FOR_THE_PERSON:
+                raise HTTPException(400, fault["msg"]) from None
+            raise HTTPException(400, f"{'.'.join(map(str, fault['loc'])) or 'The body'}: {fault['msg']}.") from None
+        return JSONResponse(await asyncio.to_thread(act, filled))
+
+    return Route(f"/sandbox/chat/{name}", endpoint, methods=["POST"])
