@@ -1,5 +1,6 @@
 """What a sandbox is started with."""
 
+import sys
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -41,6 +42,7 @@ class Options:
     delays: Delays = field(default_factory=Delays)
     record_aws_calls: bool = False
     cold: bool = False  # each worker is a fresh interpreter, and none starts before it is needed
+    python: str = sys.executable  # what a cold worker runs on
     python_path: str | None = None  # all that a cold worker can import, beside the standard library
 
     @property

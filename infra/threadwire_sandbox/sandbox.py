@@ -18,7 +18,7 @@ from threadwire_sandbox.deployment import Deployment, Sources
 from threadwire_sandbox.emulator import Emulator, meter
 from threadwire_sandbox.emulator.store import open_store
 from threadwire_sandbox.functions.event_sources import QueueMapping, run_schedule
-from threadwire_sandbox.functions.fork_server import COLD
+from threadwire_sandbox.functions.fork_server import COLD, PYTHON
 from threadwire_sandbox.functions.function import Function
 from threadwire_sandbox.functions.workers import ForkServer, InvocationFailed, LogLine
 from threadwire_sandbox.options import Options, SandboxError
@@ -97,7 +97,7 @@ class Sandbox:
 
         metering = meter.settings(dynamodb_delay=options.delays.dynamodb, record=options.record_aws_calls)
         self.emulator = parts.enter_context(Emulator(saved, variables=metering))
-        cold = {COLD: options.python_path or ""} if options.cold else {}
+        cold = {COLD: options.python_path or "", PYTHON: options.python} if options.cold else {}
         self._fork_server = ForkServer(self.emulator.aws_environment() | cold)
         self.functions = {name: self._function(name, timeout) for name, timeout in options.timeouts.items()}
         self.courier = Courier(self.url + resources.SLACK_PATH)

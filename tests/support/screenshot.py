@@ -23,7 +23,8 @@ def take(path):
         expect(button(thread, "Approve")).to_be_visible()
         box.settle()
         page.mouse.move(0, 0)
-        page.screenshot(path=path, animations="disabled")
+        # A machine with no emoji font would draw each reaction as an empty box.
+        page.screenshot(path=path, animations="disabled", style=".reactions { display: none }")
 
 
 if __name__ == "__main__":

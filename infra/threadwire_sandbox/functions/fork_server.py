@@ -12,6 +12,7 @@ from typing import NoReturn
 from threadwire_sandbox.functions import runtime
 
 COLD = "THREADWIRE_SANDBOX_COLD"  # if set, workers are fresh interpreters; if not empty, it is their only path
+PYTHON = "THREADWIRE_SANDBOX_PYTHON"  # the interpreter of those workers
 
 
 def preload() -> None:
@@ -32,8 +33,8 @@ def become_worker(channel: int, log: int) -> NoReturn:
         os.close(log)
         if (path := os.environ.get(COLD)) is not None:
             os.set_inheritable(channel, True)
-            command = [sys.executable, "-SP" if path else "-P", runtime.__file__, str(channel)]
-            os.execve(sys.executable, command, os.environ | ({"PYTHONPATH": path} if path else {}))
+            command = [os.environ[PYTHON], "-SP" if path else "-P", runtime.__file__, str(channel)]
+            os.execve(command[0], command, os.environ | ({"PYTHONPATH": path} if path else {}))
         runtime.serve(socket.socket(fileno=channel))
     except Exception:
         traceback.print_exc()

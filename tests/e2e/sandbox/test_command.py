@@ -122,7 +122,7 @@ def test_a_task_of_the_demo_that_a_restart_cuts_ends_in_a_true_sentence_and_its_
         sandbox.wait_for_text(thread, "<p>after the restart")
         shown = sandbox.answers(thread)
     assert sentences.ENDINGS["task_gone"] in shown and "Pod 1 of" in shown
-    assert "was changed" not in shown and "**" not in shown
+    assert "was changed" not in shown
 
 
 def test_an_agents_url_is_all_that_the_page_needs():

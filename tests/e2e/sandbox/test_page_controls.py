@@ -55,6 +55,14 @@ def test_a_button_that_somebody_else_decides_hands_the_focus_to_the_reply_box(bo
     expect(thread.get_by_label("Reply")).to_be_focused()
 
 
+def test_the_newest_message_stays_in_sight_when_its_thread_opens_beside_it(box, page, thread):
+    for _ in range(8):
+        box.post("a long line of talk " * 8)
+    example(page, "echo")
+    expect(thread).to_be_visible()
+    expect(page.locator("#channel article.open")).to_be_in_viewport(ratio=1)
+
+
 def test_a_draft_stays_with_its_person_and_place(page):
     composer = page.get_by_label("Message")
     page.get_by_role("link", name="Threadwire").click()

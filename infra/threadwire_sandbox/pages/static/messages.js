@@ -3,10 +3,18 @@
 const template = document.querySelector("#message").content.firstElementChild;
 const drawn = new WeakMap();
 
+const isAtEnd = (scroll) => scroll.scrollHeight - scroll.scrollTop - scroll.clientHeight < 80;
+
+// A pane that was at its end stays there when it is resized, as the channel is when a thread opens beside it.
+for (const scroll of document.querySelectorAll(".scroll")) {
+  let following = true;
+  scroll.addEventListener("scroll", () => (following = isAtEnd(scroll)));
+  new ResizeObserver(() => following && scrollToEnd(scroll.parentElement)).observe(scroll);
+}
+
 export function showMessages(pane, messages, person, repliesTo = () => null) {
   const list = pane.querySelector(".messages");
-  const scroll = pane.querySelector(".scroll");
-  const following = scroll.scrollHeight - scroll.scrollTop - scroll.clientHeight < 80;
+  const following = isAtEnd(pane.querySelector(".scroll"));
   const old = new Map([...list.children].map((article) => [article.dataset.ts, article]));
   const fresh = !messages.some((message) => old.has(message.ts));
   const hasNewNote = messages.some((message) => message.onlyFor && !old.has(message.ts));

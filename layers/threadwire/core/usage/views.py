@@ -12,7 +12,7 @@ from threadwire.core.base.ports import Json
 from threadwire.core.config import Config
 from threadwire.core.config.agent import Agent
 from threadwire.core.hosted.mentions import mentioned, tool_ids
-from threadwire.core.hosted.team import library_tools, own_tools
+from threadwire.core.hosted.team import described, library_tools, own_tools
 
 _TRIMS = ("results_cleared", "exchanges_left_out", "messages_left_out")
 NOT_ITEMISED = "not_itemised"  # the part of a request that format 1 measured only as a whole
@@ -99,7 +99,7 @@ def tools(config: Config, agent: Agent, summary: Json) -> Json:
             rows.append(row(name, "mcp", None, on, spec.mcp.allowed_tools))
         else:
             kind = "http" if spec.http else "lambda" if spec.function else "cloudwatch"
-            rows.append(row(name, kind, tokens(tool.described().text), on))
+            rows.append(row(name, kind, tokens(described(tool).text), on))
     for own, child in own_tools(config, agent):
         on = [step for step in steps if (own, child) in own_tools(config, agent, step)]
         rows.append(row(own.name, "child" if child else "built-in", tokens(own.text), on))
