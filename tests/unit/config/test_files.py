@@ -127,7 +127,8 @@ def test_the_manuals_configs_load_and_fit_the_schema(schema):
 
 
 def test_the_manuals_triggers_load():
-    lists = [yaml.safe_load(block) for block in _blocks("guides/alerts.md") if block.startswith("triggers:")]
+    blocks = _blocks("guides/alerts.md") + _blocks("reference/triggers.md")
+    lists = [yaml.safe_load(block) for block in blocks if block.startswith("triggers:")]
     assert lists
     assert [fault for chat in lists for fault in faults(binding={"chat": chat})] == []
 
@@ -135,7 +136,8 @@ def test_the_manuals_triggers_load():
 def test_the_manual_names_every_field(schema):
     words = set(
         re.findall(
-            r"\w+", "".join((DOCS / page).read_text() for page in ("reference/configuration.md", "guides/alerts.md"))
+            r"\w+",
+            "".join((DOCS / page).read_text() for page in ("reference/configuration.md", "reference/triggers.md")),
         )
     )
     definitions, pending, missing = schema.schema["$defs"], ["ChatConnection", "AgentBackend", "Binding"], set()
