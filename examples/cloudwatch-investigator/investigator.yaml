@@ -4,7 +4,7 @@ metadata: {name: investigator}
 spec:
   model:
     # A global profile may run a request in any Region. To stay in one geography, write us. or eu. for global.
-    name: global.anthropic.claude-sonnet-4-5-20250929-v1:0
+    name: global.anthropic.claude-sonnet-5-6
   description: Finds out why a CloudWatch alarm fired.
   identity: You take the first look at an alarm for the engineer on call, who may have just woken up.
   guidance: |

@@ -92,6 +92,7 @@ class Hosted:
         self.store = DynamoDb(aws_client("dynamodb"), new_stack(), self.runtime)
         self.secrets = CachedSecrets(secrets)
         self.commit, self.leaves_at = self.store.commit, math.inf
+        self.runner_began_at = self.runtime.now()
         self.deploy(*resources, **parts)
         self.new_thread()
 
@@ -105,7 +106,7 @@ class Hosted:
 
     @property
     def agent(self):
-        conversation = Conversation(self.thread, TRACE_ID, self.commit, self.leaves_at)
+        conversation = Conversation(self.thread, TRACE_ID, self.commit, self.leaves_at, self.runner_began_at)
         return hosted.open_agent(self, self.binding, conversation)
 
     @property
@@ -131,7 +132,11 @@ class Hosted:
 
     @property
     def transcript(self):
-        return [entry.message for entry in self.store.query([Entry], Entry.prefix(self.thread, self.context))]
+        return [
+            entry.message
+            for entry in self.store.query([Entry], Entry.prefix(self.thread, self.context))
+            if entry.message.role != "context"
+        ]
 
     @property
     def measurement(self):

@@ -156,7 +156,7 @@ def test_the_language_note_appears_once_the_thread_has_switched(model):
     model.script(otherwise=say("Fine."))
     for words in ("why is the disk full?", "pourquoi est-ce que le disque est plein ?", "ok"):
         hosted.ask(words)
-    assert ["Reply in French" in model.system(number) for number in range(3)] == [False, True, True]
+    assert ["Reply in French" in model.conversation(number) for number in range(3)] == [False, True, True]
 
 
 def test_the_screen_is_read_anew_on_each_turn(model):
@@ -173,13 +173,14 @@ def test_the_screen_is_read_anew_on_each_turn(model):
     hosted.chat.topic, state.episode = "Frozen", Episode(began_at=60, fired_at=120, repeats=1, resolved_at=180)
     hosted.store.commit(Save(state))
     hosted.ask()
-    assert "topic: Frozen" in model.system() and "resolved at 1970-01-01 00:03 UTC" in model.system()
-    assert "Repeats: 1" in model.system()
+    assert "topic: Frozen" in model.conversation() and "resolved at 1970-01-01 00:03 UTC" in model.conversation()
+    assert "Repeats: 1" in model.conversation()
 
     hosted.chat.topic = SlackError("conversations.info", "ratelimited")
     hosted.store.erase(state.key())
     assert hosted.ask().state == "completed" and hosted.measurement.notes == [Note.SCREEN_UNREAD]
-    assert "#payments" not in model.system() and "no longer followed" in model.system()
+    latest = model.conversation().rpartition("# Screen")[2]
+    assert "#payments" not in latest and "no longer followed" in latest
 
 
 def test_passages_are_looked_up_for_each_message_and_count_toward_the_budget(model, server):
@@ -195,7 +196,7 @@ def test_passages_are_looked_up_for_each_message_and_count_toward_the_budget(mod
     assert "Vacuum the table." in model.system() and "consumers" not in model.system()
     model.script(otherwise=say("Fine."))
     hosted.ask("and the backlog?")
-    assert "Add consumers." in model.system() and "Vacuum" not in model.system() and CLEARED not in model.results()
+    assert "Add consumers." in model.conversation() and CLEARED not in model.results()
     hosted.ask("and the cache?")
     assert model.results() == [CLEARED] and hosted.measurement.sections[Section.KNOWLEDGE] > 1350
 
@@ -225,19 +226,6 @@ def test_a_knowledge_base_that_cannot_be_read_is_left_out_and_noted(model, knowl
     assert hosted.ask().text == "Fine."
     over.set()
     assert hosted.measurement.notes == [Note.KNOWLEDGE_UNREAD] and "# Knowledge" not in model.system()
-
-
-def test_bedrock_gets_cache_points_and_each_request_starts_with_the_last(model, monkeypatch):
-    hosted = Hosted(agent(model=model.spec("bedrock")))
-    hosted.runtime.ahead = -hosted.runtime.now() % 900  # so that the rounded time holds
-    model.script(otherwise=say("Fine."))
-    for words in ("one", "two"):
-        hosted.ask(words)
-        hosted.runtime.ahead += 300
-    first, second = model.bodies
-    assert [next(iter(block)) for block in second["system"]] == ["text", "cachePoint", "text", "text", "cachePoint"]
-    assert model.system(0) == model.system(1) and second["messages"][:1] == first["messages"]
-    assert "cachePoint" in second["messages"][-1]["content"][-1]
 
 
 def test_a_flow_gives_each_step_its_own_instructions_and_tools_and_asks_apart_for_the_next(model, server):

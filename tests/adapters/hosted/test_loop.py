@@ -1,5 +1,6 @@
 """Approvals, stops, take-overs and the bounds of a turn."""
 
+import json
 import threading
 
 import pytest
@@ -7,10 +8,10 @@ import pytest
 from tests.support.a2a_client import hear
 from tests.support.hosted import HOST, Hosted, agent, tool
 from tests.support.http_stub import Response
-from tests.support.models import call, say, use
+from tests.support.models import call, refuse, say, use
 from tests.support.sandbox import wait_for
 from threadwire.core.agents.measurement import Note
-from threadwire.core.agents.messages import Fault, Task
+from threadwire.core.agents.messages import Fault, Task, ToolResult
 from threadwire.core.base import limits
 from threadwire.core.base.audit import AuditEntry
 from threadwire.core.base.metrics import Metric
@@ -76,11 +77,11 @@ def test_an_approval_does_not_outlive_a_deploy_that_changes_the_tool(model, serv
 
 
 def test_nobody_is_asked_to_approve_what_is_invalid_or_too_long_to_show(model, server):
-    model.script(say("", call("restart", host=5), call("restart", host="x" * 4000)), say("Sorry."))
+    model.script(say("", call("restart", host=5), call("restart", host="x" * limits.PAUSE_BYTES)), say("Sorry."))
 
     assert Hosted(*resources(model, server)).ask().text == "Sorry."
     assert "5 is not of type 'string'" in model.results()[0]
-    assert "too long to show" in model.results()[1]
+    assert "too large to show" in model.results()[1]
 
 
 def test_the_built_in_question_waits_for_its_answer_unless_questions_are_off(model, server):
@@ -164,18 +165,20 @@ def test_a_stop_ends_the_stream_at_once_and_runs_no_further_call(model, server):
 
     stream.close()
     wait_for(lambda: heard)
-    hosted.agent.cancel(hosted.task)
+    done = hosted.agent.cancel(hosted.task)
     release.set()
 
+    assert [part.unknown for part in done.parts if isinstance(part, ToolResult)] == [True, False]
     assert hosted.follow().state == "canceled"
     assert hosted.ask().text == "Hello again."
     assert ["unknown" in model.results()[0], "not run" in model.results()[1], len(server.requests)] == [True, True, 1]
 
 
-def test_a_call_that_the_hand_over_would_cut_is_left_to_the_successor(model, server):
+@pytest.mark.parametrize("turn_began", [0, 848])
+def test_a_call_that_the_hand_over_would_cut_is_left_to_the_successor(model, server, turn_began):
     hosted = Hosted(*resources(model, server, read_only=True))
     model.script(use("restart", host="db1"), say("Done."))
-    hosted.leaves_at = hosted.runtime.now() + 860
+    hosted.leaves_at, hosted.runtime.ahead = hosted.runtime.now() + 860, turn_began
     stream = hosted.agent.send(hosted.request())
     hosted.runtime.ahead = 850
     heard = in_background(stream)
@@ -296,4 +299,35 @@ def test_each_message_is_one_item_among_the_threads_own_so_that_it_is_erased_wit
 
     keys = hosted.store.keys("state", Head.key_of(hosted.thread).pk)
     assert [message.role for message in hosted.transcript] == ["user", "assistant", "tool", "assistant"]
-    assert sum("/message/" in key.sk for key in keys) == 4
+    assert sum("/message/" in key.sk for key in keys) == 5  # and one for what was looked up
+
+
+def test_a_large_manifest_can_be_approved_and_is_sent_whole(model, server):
+    hosted, manifest = Hosted(*resources(model, server)), "replicas: 3\n" * 3000
+    model.script(use("restart", host=manifest), say("Done."))
+
+    paused = hosted.ask()
+    hosted.decide(paused, approved=True)
+
+    assert json.loads(paused.pause.tools[0].arguments) == json.loads(server.requests[0].body) == {"host": manifest}
+
+
+def test_a_result_keeps_its_cursors_and_loses_its_secrets(model, server):
+    page = {"nextToken": "page2", "next_page_token": "page3", "password": "hunter2hunter2"}
+    server.respond = lambda request: Response(200, json.dumps(page).encode())
+    model.script(use("restart", host="db1"), say("Done."))
+
+    Hosted(*resources(model, server, read_only=True)).ask()
+
+    assert [value in model.results()[0] for value in page.values()] == [True, True, False]
+
+
+@pytest.mark.parametrize("then", [say("All of it."), refuse(400)], ids=["retried", "refused"])
+def test_half_a_reply_is_taken_back_and_never_stored(model, then):
+    hosted = Hosted(agent(model=model.spec()))
+    model.script(say("Half of it", cut=True), then)
+
+    heard = hosted.ask()
+
+    assert "Half" not in heard.text + str(hosted.transcript)
+    assert (heard.state == "completed") == (heard.text == "All of it.")

@@ -22,7 +22,8 @@ from tests.benchmarks.kit.table import print_table, verdict
 from threadwire.core.base.estimate import tokens
 from threadwire.core.config.agent import Agent
 from threadwire.core.config.context import AgentContext
-from threadwire.core.hosted.assemble import Sources, Trace, assemble
+from threadwire.core.hosted.assemble import Trace, assemble
+from threadwire.core.hosted.lookups import Sources
 from threadwire.core.hosted.messages import Call, History, Message
 from threadwire.core.hosted.trim import WHOLE, choose_cut, trimmed
 

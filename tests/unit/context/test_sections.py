@@ -16,8 +16,9 @@ from threadwire.core.config import Config, ConfigError
 from threadwire.core.config.agent import Agent
 from threadwire.core.config.context import AgentContext
 from threadwire.core.hosted import memory
-from threadwire.core.hosted.assemble import Sources, Trace, assemble
+from threadwire.core.hosted.assemble import Trace, assemble
 from threadwire.core.hosted.language import Language
+from threadwire.core.hosted.lookups import Sources
 from threadwire.core.hosted.messages import History, Message, ToolSpec
 from threadwire.core.hosted.runbooks import Runbooks, build_index
 from threadwire.core.usage import reports, views
@@ -71,7 +72,9 @@ def test_the_instructions_have_the_variables_the_precedence_and_the_time():
 
 
 def test_at_most_four_past_conversations_and_20_facts_are_read():
-    system = dict(prompt(past_conversations=[("day", "PAST")] * 9, facts=["FACT"] * 30).system)
+    system = dict(
+        prompt(past_conversations=[("day", f"PAST{n}") for n in range(9)], facts=[f"FACT{n}" for n in range(30)]).system
+    )
     assert (system[Section.PAST_CONVERSATIONS].count("PAST"), system[Section.FACTS].count("FACT")) == (4, 20)
 
 
@@ -81,13 +84,18 @@ def test_what_others_wrote_cannot_close_its_block_or_open_a_section():
         assert block.count("</untrusted-data>") == 1 and "\n# Identity" not in block
 
 
-def test_cache_points_follow_the_sections_that_did_not_change():
-    first = prompt(screen=[("topic", "a")], passages=[("one", "text")])
-    same = prompt(first.trace, now=899, screen=[("topic", "a")], passages=[("one", "text")])
-    other_passage = prompt(first.trace, screen=[("topic", "a")], passages=[("two", "text")])
-    later = prompt(first.trace, now=900, screen=[("topic", "a")], passages=[("one", "text")])
-    points = [(each.cache_after, each.cache_messages) for each in (first, same, other_passage, later)]
-    assert points == [([0], False), ([0, 3], True), ([0, 2], False), ([0], False)]
+def test_the_long_cache_is_paid_for_only_while_pauses_outlast_the_short_one():
+    trace, lifetimes = Trace(), []
+    for minute in (1, 3, 10, 11, 60, 130, 131):
+        request = prompt(trace, now=60 * minute)
+        trace, lifetimes = request.trace, [*lifetimes, request.cache_lifetime]
+    assert lifetimes == ["5m", "5m", "1h", "1h", "1h", "5m", "5m"]
+
+
+def test_a_first_question_with_no_tools_pays_to_cache_only_the_instructions():
+    first = prompt(now=1)
+    second = prompt(first.trace, now=2)
+    assert [(each.cache_after, each.cache_after_messages) for each in (first, second)] == [([0], []), ([0, 1], [3])]
 
 
 @pytest.mark.parametrize(

@@ -10,13 +10,12 @@ from typing import NamedTuple
 import pytest
 
 from tests.support.hosted import agent
-from tests.support.models import check_chat, check_converse
 from threadwire.core.agents.measurement import Measurement, Usage
 from threadwire.core.base import estimate, limits
 from threadwire.core.config.agent import Agent
 from threadwire.core.config.context import AgentContext
-from threadwire.core.hosted import chat_completions, converse
-from threadwire.core.hosted.assemble import Prompt, Sources, Trace, assemble
+from threadwire.core.hosted.assemble import Prompt, Trace, assemble
+from threadwire.core.hosted.lookups import Sources
 from threadwire.core.hosted.messages import CLEARED, Call, History, Message, ToolSpec
 from threadwire.core.hosted.trim import NOT_SHOWN, WHOLE, Cut, latest, trimmed
 
@@ -147,11 +146,48 @@ def test_an_exchange_goes_only_if_clearing_results_is_not_enough(turns):
             assert least(turn, leaving_out=False) > turn.settings.budget
 
 
-def test_no_call_is_parted_from_its_result_at_either_provider(turns):
+def check_pairs(messages):
+    """Every call is followed at once by its result, and every result has its call."""
+    waiting = []
+    for message in messages:
+        if message.role == "tool":
+            assert message.call_id == waiting.pop(0)
+        else:
+            assert not waiting
+            waiting = [call.id for call in message.calls]
+    assert not waiting
+
+
+def test_no_call_is_parted_from_its_result(turns):
     for turn in turns:
-        check_chat(chat_completions.request(AGENT.spec.model, turn.prompt))
-    for turn in turns[::15]:
-        check_converse(converse.request(AGENT.spec.model, turn.prompt))
+        check_pairs(turn.prompt.messages)
+
+
+def grown_requests(seed):
+    """The conversation again, with its reasoning, and with what was looked up stored as the loop stores it."""
+    history, trace, lookups = History(), Trace(), []
+    for turn in conversation(seed):
+        for message in turn.transcript[len(history.messages) :]:
+            history.add(replace(message, reasoning="signed") if message.role == "assistant" else message)
+        prompt = assemble(AGENT, turn.settings, turn.sources, history, trace, lookups)
+        trace, lookups = prompt.trace, [*lookups, *filter(None, [prompt.lookup])]
+        yield turn.settings, prompt
+
+
+def test_a_request_begins_with_the_last_unless_it_would_be_over_and_then_has_no_older_reasoning():
+    rebuilt = grown = 0
+    for seed in SEEDS[:30]:
+        for (settings, last), (_, prompt) in pairwise(grown_requests(seed)):
+            check_pairs(prompt.messages)
+            if prompt.lookup and prompt.lookup.is_start:
+                rebuilt += 1
+                assert not any(each.reasoning for older in exchanges(prompt.messages)[:-1] for each in older)
+                assert all(message.role != "context" for message in prompt.messages)
+            else:
+                grown += 1
+                assert (prompt.system, prompt.messages[: len(last.messages)]) == (last.system, last.messages)
+                assert not prompt.lookup or sum(prompt.sizes().values()) <= settings.budget
+    assert 0 < rebuilt < grown
 
 
 def test_the_request_fits_whenever_it_can_and_is_whole_whenever_that_fits(turns):
@@ -193,15 +229,16 @@ def test_the_cut_stays_where_it_was_for_as_long_as_the_request_fits(turns):
 
 
 def test_the_cut_seldom_moves_so_most_requests_start_with_the_last():
-    settings, history, trace, sent = AgentContext(mode="budget"), History(), Trace(), []
+    settings, history, trace, lookups, sent = AgentContext(mode="budget"), History(), Trace(), [], []
     for number in range(200):
         history.add(Message("user", f"{number} " + "word " * 80))
-        prompt = assemble(AGENT, settings, Sources(0), history, trace)
+        prompt = assemble(AGENT, settings, Sources(number * 400), history, trace, lookups)
+        lookups += filter(None, [prompt.lookup])
         history.add(Message("assistant", "word " * 160))
         trace = prompt.trace
         sent.append(prompt.messages)
     moves = sum(after[: len(before)] != before for before, after in pairwise(sent))
-    assert 0 < moves <= 16
+    assert 0 < moves <= 18
 
 
 def test_a_flow_gets_the_latest_50_messages_with_the_persons_own_and_no_orphan():
@@ -217,4 +254,4 @@ def test_a_flow_gets_the_latest_50_messages_with_the_persons_own_and_no_orphan()
         own = [message for message in sent if message != NOT_SHOWN]
         assert (sent == transcript) if len(transcript) <= 50 else (46 <= len(own) <= 50 and sent[0] == NOT_SHOWN)
         assert exchanges(transcript)[-1][0] in own and own[-1] == transcript[-1]
-        check_chat(chat_completions.request(AGENT.spec.model, Prompt([], sent, TOOLS)))
+        check_pairs(sent)

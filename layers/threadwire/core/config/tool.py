@@ -1,14 +1,12 @@
 """Tool: an entry in the library that hosted Agents draw on."""
 
-from collections.abc import Iterator
 from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
 from threadwire.core.base import limits
 from threadwire.core.config.backend import Header
-from threadwire.core.config.faults import Problem
-from threadwire.core.config.resource import Resource, Scope, SecretRef, Section
+from threadwire.core.config.resource import Resource, SecretRef, Section
 from threadwire.core.config.values import Duration, Namespaces, Region, Url, between, shaped
 
 TOOL_NAME = r"[a-z0-9]([a-z0-9-]{0,62}[a-z0-9])?"  # what every model provider accepts, and a sentence can end after
@@ -102,8 +100,3 @@ class Tool(Resource):
     def agent_secrets(self) -> list[SecretRef]:
         server = self.spec.http or self.spec.mcp
         return server.secret_refs if server else []
-
-    def problems(self, scope: Scope) -> Iterator[Problem]:
-        from threadwire.core.checks import tools
-
-        return tools.problems(self, scope)

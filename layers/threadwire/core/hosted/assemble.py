@@ -1,8 +1,7 @@
-"""One request to a model, put together from its nine sections in their order."""
+"""One request to a model. It begins with the whole of the request before it, until a trim rebuilds it."""
 
-import zlib
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from threadwire.core.agents.sections import Section
@@ -10,14 +9,12 @@ from threadwire.core.base import limits
 from threadwire.core.base.estimate import runtime_tokens, tokens
 from threadwire.core.base.model import Model
 from threadwire.core.base.text import size
-from threadwire.core.base.untrusted import untrusted_block
-from threadwire.core.config.agent import Agent, Step
+from threadwire.core.config.agent import Agent
 from threadwire.core.config.context import AgentContext
-from threadwire.core.hosted.instructions import date_and_time, headed, instructions
+from threadwire.core.hosted.instructions import instructions
+from threadwire.core.hosted.lookups import Lookup, Sources, addition, in_force, start
 from threadwire.core.hosted.messages import History, Message, ToolSpec
 from threadwire.core.hosted.trim import WHOLE, Cut, choose_cut, latest, results_cleared, trimmed
-
-Entries = Sequence[tuple[str, str]]
 
 _SECTION_OF = {
     "earlier": Section.EARLIER,
@@ -25,34 +22,25 @@ _SECTION_OF = {
     "assistant": Section.CONVERSATION,
     "tool": Section.TOOL_RESULTS,
 }
-_MEMORY_RULE = "Noted earlier, from this person's own words. Where this conversation differs, go with the conversation."
-_FACTS_RULE = (
-    "Use a fact only where it helps, and do not recite them. "
-    "The person can write `show my memory` to see them, or `forget me` to erase them."
-)
-
-
-@dataclass(frozen=True)
-class Sources:
-    """What was looked up for this turn."""
-
-    now: float
-    variables: Mapping[str, str] = field(default_factory=dict)
-    past_conversations: Entries = ()
-    facts: Sequence[str] = ()
-    language: str = ""  # once the conversation has switched to it
-    screen: Entries = ()
-    passages: Entries = ()
-    tools: Sequence[ToolSpec] = ()
-    step: Step | None = None  # of a flow
+_SHORT_CACHE, _LONG_CACHE = 5 * limits.MINUTE, limits.HOUR  # the two lifetimes that providers offer
 
 
 class Trace(Model):
-    """What one request hands on to the next, so that as much as possible of its start stays the same."""
+    """What one request hands on to the next."""
 
     dropped: int = 0
     cleared: int = 0
-    digests: tuple[int, ...] = ()  # of its system blocks
+    asked_at: float = 0
+    has_pauses: bool = False  # that outlast a short cache, but not a long one
+
+    @property
+    def cut(self) -> Cut:
+        return Cut(self.dropped, self.cleared)
+
+    def after(self, cut: Cut, now: float) -> "Trace":
+        pause = now - self.asked_at
+        has_pauses = bool(self.asked_at) and pause < _LONG_CACHE and (self.has_pauses or pause > _SHORT_CACHE)
+        return Trace(dropped=cut.dropped, cleared=cut.cleared, asked_at=now, has_pauses=has_pauses)
 
 
 @dataclass(frozen=True)
@@ -65,13 +53,17 @@ class Prompt:
     cache_after_messages: Sequence[int] = ()  # places in `messages`
     cache_lifetime: Literal["5m", "1h"] = "5m"
     trace: Trace | None = None
+    lookup: Lookup | None = None  # a new one, which must be stored for later requests to repeat
     results_cleared: int = 0
     exchanges_left_out: int = 0
 
     def texts(self) -> list[tuple[Section, str]]:
         return [
             *self.system,
-            *((_SECTION_OF[message.role], message.content) for message in self.messages),
+            *(
+                (_SECTION_OF.get(message.role) or Section(message.section), message.content)
+                for message in self.messages
+            ),
             *((Section.TOOLS, tool.text) for tool in self.tools),
         ]
 
@@ -90,53 +82,120 @@ class Prompt:
         return runtime_tokens(sum(sizes.values())), {section: runtime_tokens(each) for section, each in sizes.items()}
 
 
-def assemble(agent: Agent, settings: AgentContext, sources: Sources, history: History, previous: Trace) -> Prompt:
-    """`settings` are those that the conversation started with. `history` is not changed."""
-    system = [(section, text) for section, text in _system(agent, sources) if text]
-    cut = WHOLE
-    if settings.mode == "budget" and not sources.step:
-        fixed = sum(tokens(text) for _, text in system) + sum(tokens(tool.text) for tool in sources.tools)
-        last = Cut(previous.dropped, previous.cleared)
-        cut = choose_cut(history, fixed, settings.budget, settings.tool_results_kept_whole, last)
-    digests = tuple(zlib.crc32(text.encode()) for _, text in system)
-    pairs = enumerate(zip(digests, previous.digests, strict=False))
-    unchanged = next((index for index, (new, old) in pairs if new != old), min(len(digests), len(previous.digests)))
-    return Prompt(
-        system=system,
-        messages=latest(history, limits.FLOW_MESSAGES) if sources.step else trimmed(history, cut),
-        tools=sources.tools,
-        cache_after=sorted({0, max(unchanged - 1, 0)}),
-        # Writing to a cache costs extra. It pays if the start has held still, or a tool's result may follow at once.
-        cache_messages=digests == previous.digests or bool(sources.tools),
-        trace=Trace(dropped=cut.dropped, cleared=cut.cleared, digests=digests),
-        results_cleared=results_cleared(history, cut),
-        exchanges_left_out=cut.dropped,
-    )
+def assemble(
+    agent: Agent,
+    settings: AgentContext,
+    sources: Sources,
+    history: History,
+    previous: Trace,
+    lookups: Sequence[Lookup] = (),
+) -> Prompt:
+    """`settings` are those that the conversation started with, and `lookups` all that it has stored."""
+    draft = _Draft(agent, settings, sources, history, previous)
+    sent = in_force(lookups)
+    grown = draft.grown(sent) if sent else None
+    if grown and draft.fits(grown):
+        return grown
+    rebuilt = draft.rebuilt(lookups, must_free_room=grown is not None)
+    # A request can be over with nothing left to trim. A new start would then only lose the cache.
+    is_futile = grown and not grown.lookup and len(sent) == 1 and rebuilt.trace == grown.trace
+    return grown if grown and is_futile else rebuilt
 
 
-def _system(agent: Agent, sources: Sources) -> list[tuple[Section, str]]:
-    past = sources.past_conversations[: limits.PAST_CONVERSATIONS]
-    facts = [("fact", fact) for fact in sources.facts[: limits.REMEMBERED_FACTS]]
-    language = sources.language and f"Reply in {sources.language}, whatever language is remembered or was used before."
+@dataclass(frozen=True)
+class _Draft:
+    agent: Agent
+    settings: AgentContext
+    sources: Sources
+    history: History
+    previous: Trace
+
+    def grown(self, sent: Sequence[Lookup]) -> Prompt:
+        """The last request, with what has been said and found since."""
+        turn = self._turn
+        # Some providers refuse text straight after a tool's result, so news waits for the next turn.
+        news = addition(self.sources, turn, sent) if turn == len(self.history.messages) - 1 else None
+        return self._prompt([*sent, news] if news else sent, self.previous.cut, news)
+
+    def rebuilt(self, earlier: Sequence[Lookup], *, must_free_room: bool) -> Prompt:
+        """A request with a new start, in place of the old one and all that was added to it."""
+        lookup, cut, settings = start(self.sources, self._turn, earlier), WHOLE, self.settings
+        if self._is_budgeted:
+            fixed = sum(tokens(text) for _, text in self._system(lookup))
+            fixed += sum(tokens(tool.text) for tool in self.sources.tools)
+            history = self.history
+            if any(message.reasoning for message in history.messages):
+                history = History(_without_reasoning(history.messages, self._turn))
+            kept_whole, last = settings.tool_results_kept_whole, self.previous.cut
+            cut = choose_cut(history, fixed, settings.budget, kept_whole, last, must_free_room=must_free_room)
+        return self._prompt([lookup], cut, lookup)
+
+    def fits(self, prompt: Prompt) -> bool:
+        if self._slides:
+            return False
+        if self._is_budgeted and sum(prompt.sizes().values()) > self.settings.budget:
+            return False
+        return prompt.runtime_sizes()[0] <= self.agent.spec.limits.max_context_tokens
+
+    @property
+    def _turn(self) -> int:
+        """The place of the message that is being answered."""
+        return self.history.start_of(self.history.current)
+
+    @property
+    def _is_budgeted(self) -> bool:
+        return self.settings.mode == "budget" and not self.sources.step
+
+    @property
+    def _slides(self) -> bool:
+        """A long flow sends only its latest messages, so no two of its requests begin alike."""
+        return bool(self.sources.step) and len(self.history.messages) > limits.FLOW_MESSAGES
+
+    def _system(self, lookup: Lookup) -> list[tuple[Section, str]]:
+        text = instructions(self.agent, self.sources.variables, self.sources.step)
+        return [(Section.INSTRUCTIONS, text), *lookup.blocks(self.sources)]
+
+    def _prompt(self, lookups: Sequence[Lookup], cut: Cut, new: Lookup | None) -> Prompt:
+        system, messages = self._system(lookups[0]), self._messages(lookups, cut)
+        trace = self.previous.after(cut, self.sources.now)
+        # Writing to a cache costs extra. It pays if a tool's result may follow, or once the conversation has gone on.
+        goes_on = bool(self.sources.tools or self.previous.asked_at)
+        points = _cache_points(messages) if goes_on and not self._slides else []
+        return Prompt(
+            system=system,
+            messages=messages,
+            tools=self.sources.tools,
+            cache_after=[0, len(system) - 1] if goes_on else [0],  # other threads share the instructions
+            cache_messages=bool(points),
+            cache_after_messages=points,
+            cache_lifetime="1h" if trace.has_pauses else "5m",  # the long one costs more to write
+            trace=trace,
+            lookup=new,
+            results_cleared=results_cleared(self.history, cut),
+            exchanges_left_out=cut.dropped,
+        )
+
+    def _messages(self, lookups: Sequence[Lookup], cut: Cut) -> list[Message]:
+        history = self.history
+        messages = latest(history, limits.FLOW_MESSAGES) if self.sources.step else trimmed(history, cut)
+        missing = len(history.messages) - len(messages)  # at the front, so that a later place is this much lower
+        messages = _without_reasoning(messages, lookups[0].before - missing)
+        for lookup in reversed(lookups[1:]):
+            place, blocks = lookup.before - missing, lookup.blocks(self.sources)
+            messages[place:place] = [Message("context", text, section=section.value) for section, text in blocks]
+        return messages
+
+
+def _without_reasoning(messages: Sequence[Message], end: int) -> list[Message]:
+    """Reasoning from before a new start was signed against the old one."""
     return [
-        (Section.INSTRUCTIONS, instructions(agent, sources.variables, sources.step)),
-        (Section.INSTRUCTIONS, date_and_time(sources.now)),
-        (Section.PAST_CONVERSATIONS, _fenced("Past conversations", _MEMORY_RULE, past)),
-        (Section.FACTS, _fenced("Remembered facts", f"{_MEMORY_RULE} {_FACTS_RULE}", facts)),
-        (Section.LANGUAGE, language and headed("Language", language)),
-        (Section.SCREEN, _fenced("Screen", "Where this thread is, as it stands right now.", sources.screen)),
-        (
-            Section.KNOWLEDGE,
-            _fenced("Knowledge passages", "The best matches for the latest message.", sources.passages),
-        ),
+        replace(message, reasoning="") if message.reasoning and place < end else message
+        for place, message in enumerate(messages)
     ]
 
 
-def _fenced(heading: str, rule: str, entries: Entries) -> str:
-    if not entries:
-        return ""
-    room = 2 * limits.PASSAGE_UNITS  # for the indentation of each line
-    block = untrusted_block(
-        heading.lower(), entries, entry_units=room, block_units=2 * room * len(entries), keep="first"
-    )
-    return headed(heading, f"{rule}\n{block}")
+def _cache_points(messages: Sequence[Message]) -> list[int]:
+    """The end of the last request, and of this one. From a point, a provider looks back only 20 blocks for a match."""
+    last = len(messages) - 1
+    reply = next((place for place in range(last, 0, -1) if messages[place].role == "assistant"), None)
+    return [reply - 1, last] if reply else [last]

@@ -4,6 +4,8 @@ from typing import NamedTuple
 
 from threadwire.core.base.text import head_bytes, size, well_formed
 
+_UNKNOWN = "[The outcome is unknown"
+
 
 class Result(NamedTuple):
     text: str
@@ -21,7 +23,11 @@ def not_run(why: str) -> Result:
 
 def unknown(why: str) -> Result:
     advice = "It may have run. Check that before you call it again, if it changes anything."
-    return Result(f"[The outcome is unknown: {why}. {advice}]", failed=True)
+    return Result(f"{_UNKNOWN}: {why}. {advice}]", failed=True)
+
+
+def is_unknown(result: Result) -> bool:
+    return result.failed and result.text.startswith(_UNKNOWN)
 
 
 def bounded(result: Result, limit: int) -> Result:

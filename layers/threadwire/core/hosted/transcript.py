@@ -15,6 +15,7 @@ from threadwire.core.chat import sentences
 from threadwire.core.hosted.assemble import Trace
 from threadwire.core.hosted.language import Language
 from threadwire.core.hosted.messages import Call, Message
+from threadwire.core.hosted.results import Result, is_unknown
 
 Outcome = Literal["completed", "failed", "canceled", "rejected", "out_of_steps", "out_of_tokens", "context_limit"]
 
@@ -132,6 +133,11 @@ def unanswered(messages: Sequence[Message]) -> Sequence[Call]:
     return ()
 
 
+def result_event(call: Call, result: Message) -> ToolResult:
+    unknown = is_unknown(Result(result.text, result.failed))
+    return ToolResult(call.id, call.name, result.text, result.failed, unknown=unknown)
+
+
 def snapshot(messages: Sequence[Message], first: int) -> Snapshot:
     """What the turn that began at `first` has shown."""
     parts: list[Text | ToolCall | ToolResult] = []
@@ -143,5 +149,5 @@ def snapshot(messages: Sequence[Message], first: int) -> Snapshot:
         elif message.role == "tool":
             call = calls[message.call_id]
             parts.append(ToolCall(call.id, call.name, call.arguments))
-            parts.append(ToolResult(call.id, call.name, message.text, message.failed))
+            parts.append(result_event(call, message))
     return Snapshot(tuple(parts))

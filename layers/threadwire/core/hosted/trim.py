@@ -27,13 +27,18 @@ class Cut(NamedTuple):
 WHOLE = Cut()
 
 
-def choose_cut(history: History, fixed: int, budget: int, kept_whole: int, previous: Cut = WHOLE) -> Cut:
-    """`fixed` is the size of what is never trimmed. The request may still be over, if nothing more may go."""
+def choose_cut(
+    history: History, fixed: int, budget: int, kept_whole: int, previous: Cut = WHOLE, *, must_free_room: bool = False
+) -> Cut:
+    """`fixed` is the size of what is never trimmed. The request may still be over, if nothing more may go.
+
+    With `must_free_room` the cache is lost already, so a cut that only just fits is moved now, and not a turn later.
+    """
     room = budget - fixed
-    for cut in (WHOLE, previous):
-        if _fits(history, cut, room):
-            return cut
     goal = room - budget // _ROOM_LEFT
+    for cut in (WHOLE, previous):
+        if _fits(history, cut, goal if must_free_room else room):
+            return cut
     all_cleared = Cut(previous.dropped, max(*previous, history.current - kept_whole))
     if _fits(history, all_cleared, room):
         return _clear(history, previous, all_cleared.cleared, goal)

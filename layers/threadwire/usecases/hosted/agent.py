@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 from threadwire.core.agents import port
 from threadwire.core.agents.measurement import Measurement, Note
-from threadwire.core.agents.messages import AgentError, Answer, Fault, Named, Pause, Request, Task, Text
+from threadwire.core.agents.messages import AgentError, Answer, Fault, Named, Pause, Request, Snapshot, Task, Text
 from threadwire.core.agents.port import AgentStream
 from threadwire.core.base import limits
 from threadwire.core.base.records import Conflict
@@ -25,6 +25,7 @@ _NO_PROGRESS = "The agent kept being interrupted before it could finish a step."
 
 class HostedAgent:
     picks_context = False
+    runs_unwatched = False
 
     def __init__(self, assignment: Assignment) -> None:
         self._assignment = assignment
@@ -49,14 +50,20 @@ class HostedAgent:
     def waiting_on(self, task: Task) -> Pause | None:
         return _waiting_on(self._session_of(task).run)
 
-    def cancel(self, task: Task) -> None:
+    def cancel(self, task: Task) -> Snapshot | None:
+        """Returns all that the turn did, in which a call that was under way is marked as one that may have run."""
         for _ in range(limits.CANCEL_ATTEMPTS):
-            # The loop may be making its last write.
-            with contextlib.suppress(Conflict):
-                if (session := self._session(task.context_id)) and session.task == task:
-                    self._abandon(Journal(self._assignment, session))
-                return
+            with contextlib.suppress(Conflict):  # the loop may be making its last write
+                session = self._session(task.context_id)
+                if not session or session.task != task:
+                    return None
+                journal = Journal(self._assignment, session)
+                self._abandon(journal)
+                return snapshot(journal.messages, journal.run.first)
         raise AgentError(Fault.LOST, "the task is still running")
+
+    def remembers(self, task: Task) -> bool:
+        return True  # its transcript lasts as long as the thread's session
 
     def find(self, context_id: str, message_id: str) -> Task | None:
         """A thread's turns run one at a time, so only the latest can be in doubt."""

@@ -51,12 +51,11 @@ class Assignment:
     host: Host
     binding: Binding
     conversation: Conversation
-    opened_at: float
     chain: tuple[Agent, ...]  # from the Binding's Agent down to this one
 
     @classmethod
     def of(cls, host: Host, binding: Binding, conversation: Conversation) -> Self:
-        return cls(host, binding, conversation, host.services.runtime.now(), ()).handed_to(binding)
+        return cls(host, binding, conversation, ()).handed_to(binding)
 
     def handed_to(self, binding: Binding) -> Self:
         """The same thread, for the hosted Agent that `binding` names."""

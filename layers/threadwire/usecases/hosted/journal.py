@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from threadwire.core.agents.messages import AgentError, Fault
 from threadwire.core.base.records import Save, Write
 from threadwire.core.hosted import results
+from threadwire.core.hosted.lookups import Lookup
 from threadwire.core.hosted.messages import Call, History, Message
 from threadwire.core.hosted.results import Result
 from threadwire.core.hosted.transcript import Entry, HostedSession, Outcome, Run, unanswered
@@ -17,8 +18,10 @@ class Journal:
     def __init__(self, assignment: Assignment, session: HostedSession) -> None:
         self._assignment = assignment
         self.session = session
-        self.messages = self._read()
-        self.history = History(self.messages)
+        self.messages: list[Message] = []  # as they are stored
+        self.history = History()  # those that were said
+        self.lookups: list[Lookup] = []  # the others
+        self._take_in(self._read())
 
     @property
     def run(self) -> Run:
@@ -35,8 +38,8 @@ class Journal:
             Save(Entry(thread=session.thread, conversation=session.id, index=index, message=message))
             for index, message in enumerate(messages, session.length)
         ]
-        if messages:
-            session.length += len(messages)
+        session.length += len(messages)
+        if any(message.role != "context" for message in messages):
             session.run.resumes = 0
         is_measured = session.measurement.mode != "off" and (
             session.measurement.requests or session.measurement.refused
@@ -44,9 +47,7 @@ class Journal:
         rests = session.run.outcome or (session.run.pause and not session.run.answer)
         published = session.measurement.writes() if is_measured and rests else []
         self._assignment.conversation.commit(Save(session), *entries, *published, *also)
-        self.messages += messages
-        for message in messages:
-            self.history.add(message)
+        self._take_in(messages)
         self._assignment.host.hold_transcript(session.birth, tuple(self.messages))
 
     def write_result(self, call: Call, result: Result) -> None:
@@ -63,6 +64,14 @@ class Journal:
         self.run.leave_call()
         self.run.outcome, self.run.sentence = outcome, sentence
         self.write(*closing, also=also)
+
+    def _take_in(self, messages: Sequence[Message]) -> None:
+        self.messages += messages
+        for message in messages:
+            if message.role == "context":
+                self.lookups.append(Lookup.model_validate_json(message.text))
+            else:
+                self.history.add(message)
 
     def _read(self) -> list[Message]:
         session = self.session

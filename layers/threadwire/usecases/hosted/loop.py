@@ -1,5 +1,6 @@
 """The model loop: ask the model, run what it calls, and go on until it answers. Each move is stored before the next."""
 
+from dataclasses import replace
 from functools import cached_property
 
 from threadwire.core.agents.measurement import Note
@@ -69,12 +70,15 @@ class Loop:
     def _ask_model(self) -> None:
         journal, session, run = self._journal, self._journal.session, self._journal.run
         agent, settings = self._assignment.agent, AgentContext.model_validate(session.settings)
-        prompt = assemble(agent, settings, self._gathered.sources, journal.history, session.trace)
+        sources = replace(self._gathered.sources, now=self._assignment.now())
+        prompt = assemble(agent, settings, sources, journal.history, session.trace, journal.lookups)
+        session.trace = prompt.trace or session.trace
+        if prompt.lookup:
+            journal.write(prompt.lookup.stored())
         reply = self._model_calls.ask(agent.spec.model, prompt, self._write)
         message = reply.message(session.length)
         if reply.cut_off:
             self._write(CUT_OFF)
-        session.trace = prompt.trace or session.trace
         run.steps += 1
         for call in message.calls:
             session.measurement.add_tool_call(call.name)

@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 from threadwire.core.chat.ids import ThreadId
 from threadwire.core.thread.head import Head
 from threadwire.core.triggers.episodes import Episode
-from threadwire.core.triggers.story import episode_of
+from threadwire.core.triggers.updates import episode_of
 from threadwire.usecases.hosted.assignment import Assignment
 
 

@@ -7,7 +7,7 @@ from typing import NamedTuple, TypeVar
 from threadwire.core.agents.measurement import Note
 from threadwire.core.base import limits
 from threadwire.core.base.ports import Job
-from threadwire.core.hosted.assemble import Sources
+from threadwire.core.hosted.lookups import Sources
 from threadwire.core.hosted.team import library_tools
 from threadwire.core.hosted.transcript import HostedSession
 from threadwire.usecases.hosted import knowledge, memories, screen

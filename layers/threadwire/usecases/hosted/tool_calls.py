@@ -3,7 +3,7 @@
 import json
 from collections.abc import Callable, Mapping
 
-from threadwire.core.agents.messages import Pause, Question, ToolCall, ToolRequest, ToolResult
+from threadwire.core.agents.messages import Pause, Question, ToolCall, ToolRequest
 from threadwire.core.base import limits
 from threadwire.core.base.ports import Json
 from threadwire.core.base.redact import redact_tool_result
@@ -13,6 +13,7 @@ from threadwire.core.hosted import builtin, results
 from threadwire.core.hosted.arguments import BadArguments, checked, http_request, refuse_undeclared
 from threadwire.core.hosted.messages import Call
 from threadwire.core.hosted.results import Result
+from threadwire.core.hosted.transcript import result_event
 from threadwire.usecases.hosted.assignment import Assignment
 from threadwire.usecases.hosted.delegation import Delegation, OpenChild
 from threadwire.usecases.hosted.journal import Journal
@@ -47,7 +48,7 @@ class ToolCalls:
         result = results.bounded(outcome, self._assignment.agent.spec.limits.max_tool_result_bytes)
         self._journal.write_result(call, result)
         self._listener.tell(ToolCall(call.id, call.name, call.arguments))
-        self._listener.tell(ToolResult(call.id, call.name, result.text, result.failed))
+        self._listener.tell(result_event(call, self._journal.messages[-1]))
 
     def _start(self, call: Call, offer: Offer | None) -> Result | Pause:
         if offer is None:
@@ -118,8 +119,11 @@ class ToolCalls:
         return self._assignment.services.chat.cannot_show(pause)
 
     def _leave_to_successor(self, seconds: float) -> None:
-        """A call that the hand-over cuts has an unknown outcome. So wait for a successor that will have more time."""
+        """A call that the hand-over cuts has an unknown outcome, so one that may not finish waits for the next runner.
+
+        A runner that has used less than half of its time starts the call anyway: the next would have little more.
+        """
         assignment = self._assignment
         left = assignment.conversation.leaves_at - assignment.now()
-        if left < min(seconds, assignment.now() - assignment.opened_at):
+        if left < min(seconds, assignment.now() - assignment.conversation.runner_began_at):
             self._listener.wait(max(left, 0) + seconds)
