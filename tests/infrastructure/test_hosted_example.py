@@ -9,7 +9,7 @@ from tests.support.deployed import ROOT
 from threadwire.core.base.metrics import Metric
 from threadwire_cdk import app
 
-MODEL = "anthropic.claude-sonnet-4-5-20250929-v1:0"
+MODEL = "anthropic.claude-sonnet-5-6"
 
 
 def test_the_example_may_call_its_model_and_read_cloudwatch_and_nothing_more():

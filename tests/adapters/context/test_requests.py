@@ -184,7 +184,7 @@ def test_the_screen_is_read_anew_on_each_turn(model):
 
 
 def test_passages_are_looked_up_for_each_message_and_count_toward_the_budget(model, server):
-    files = RUNBOOKS | {"runbooks/cache.md": "# Cache\n" + "evict " * 900}
+    files = RUNBOOKS | {"runbooks/cache.md": "# Cache\n" + " ".join(f"e{n:04}" for n in range(900))}
     spec = {"model": model.spec(), "guidance": "Use @disk.", "knowledge": {"runbooks": "runbooks"}}
     hosted = Hosted(
         agent(**spec, context=BUDGET | {"toolResultsKeptWhole": 0}),

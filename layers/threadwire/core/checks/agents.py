@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from threadwire.core.checks.bindings import agent_problems
+from threadwire.core.checks.models import problems as model_problems
 from threadwire.core.checks.scope import Scope
 from threadwire.core.config.agent import Agent, Child, Flow
 from threadwire.core.config.faults import Problem, suggestion
@@ -15,7 +16,7 @@ from threadwire.core.hosted.sizes import declared_tools, uses
 def problems(agent: Agent, scope: Scope) -> Iterator[Problem]:
     spec = agent.spec
     for field, model in agent.models.items():
-        yield from model.problems(field, scope)
+        yield from model_problems(model, field, scope)
     yield from _repeats("spec.procedures", [procedure.name for procedure in spec.procedures])
     yield from _repeats("spec.children", [child.name for child in spec.children])
     yield from _mention_problems(agent, scope)

@@ -128,6 +128,6 @@ class Agent(Resource):
         return super().admits(namespace) or namespace in self.spec.allowed_namespaces
 
     def agent_secrets(self) -> list[SecretRef]:
-        refs = [model.api_key_secret_ref for model in self.models.values()]
-        refs += [child.identity.token_secret_ref for child in self.spec.children]
-        return [ref for ref in refs if ref]
+        refs = [ref for model in self.models.values() for ref in model.secret_refs]
+        tokens = [child.identity.token_secret_ref for child in self.spec.children]
+        return [*refs, *filter(None, tokens)]

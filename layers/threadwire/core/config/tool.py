@@ -81,11 +81,6 @@ class Tool(Resource):
     kind: Literal["Tool"]
     spec: ToolDefinition
 
-    def described(self) -> Any:
-        from threadwire.core.hosted.team import described
-
-        return described(self)
-
     def needs_approval(self, remote_name: str = "") -> bool:
         """`remote_name` is that of a tool on an MCP server."""
         return not (self.spec.read_only or (self.spec.mcp and remote_name in self.spec.mcp.read_only_tools))

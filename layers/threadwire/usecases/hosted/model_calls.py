@@ -14,7 +14,7 @@ from threadwire.core.base.text import well_formed
 from threadwire.core.base.waits import backoff, up_to
 from threadwire.core.config.language_model import LanguageModel
 from threadwire.core.hosted.assemble import Prompt
-from threadwire.core.hosted.reply import ModelError, Reply, Trouble
+from threadwire.core.hosted.reply import RETRACT, ModelError, Reply, Trouble
 from threadwire.core.hosted.transcript import Outcome
 from threadwire.usecases.hosted.assignment import Assignment
 from threadwire.usecases.hosted.ledger import Ledger
@@ -77,7 +77,9 @@ class ModelCalls:
             namespace = assignment.agent.metadata.namespace
             for text in assignment.host.models.stream(model, namespace, prompt, reply, silence):
                 self._listener.check()
-                if text:
+                if text == RETRACT:
+                    write("")
+                elif text:
                     write(well_formed(text))
         finally:
             if reply.usage or reply.length or reply.finished:  # a reply that was cut is billed too
