@@ -67,3 +67,9 @@ class AlarmRule(Construct):
                 conditions={"ArnEquals": {"aws:SourceArn": rule.attr_arn}},
             )
         )
+
+
+def add_rules(scope: Construct, config: Config, storage: Storage) -> list[iam.Role]:
+    """The rules that the config's triggers need. Returns the roles that they send with."""
+    watched = watched_alarms(config)
+    return [AlarmRule(scope, "CloudWatchAlarms", watched=watched, storage=storage).role] if watched else []

@@ -3,10 +3,12 @@
 from collections.abc import Iterator, Sequence
 
 from threadwire.core.base import limits
+from threadwire.core.config import Binding
 from threadwire.core.config.faults import Problem, suggestion
 from threadwire.core.config.trigger import TextChecks, Trigger
 from threadwire.core.config.values import duration_text
 from threadwire.core.triggers.patterns import check_regex, group_names, instructions
+from threadwire.core.triggers.sources import hook_of
 from threadwire.core.triggers.template import TemplateError, parse, render
 
 TEXT_CHECKS = TextChecks(regex=check_regex, template=parse)
@@ -35,6 +37,12 @@ def trigger_problems(triggers: Sequence[Trigger]) -> Iterator[Problem]:
                     f"takes this Binding's regexes to {total} instructions, over the "
                     f"{limits.BINDING_REGEX_INSTRUCTIONS} allowed. Use * or + in place of counted repeats.",
                 )
+
+
+def hooks(binding: Binding) -> list[tuple[str, str]]:
+    """What the `webhooks` function needs to know of a Binding: each kind of sender, and the path of its secret."""
+    found = (hook_of(binding, trigger) for trigger in binding.spec.chat.triggers)
+    return list(dict.fromkeys(filter(None, found)))
 
 
 def _regexes(trigger: Trigger) -> Iterator[tuple[str, str]]:

@@ -1,14 +1,12 @@
 """An alert that is not in Slack yet. Threadwire posts a card for it, and investigates once Slack has the card."""
 
-from collections.abc import Sequence
-from fnmatch import fnmatchcase
 from typing import Any
 
 from threadwire.core.base import limits
 from threadwire.core.base.records import Delete
 from threadwire.core.chat.content import AlertCard
 from threadwire.core.chat.ids import ThreadId
-from threadwire.core.config import Binding, Trigger
+from threadwire.core.config import Binding
 from threadwire.core.thread.posts import Post
 from threadwire.core.triggers import groups, posts
 from threadwire.core.triggers.allowance import Limit
@@ -17,38 +15,10 @@ from threadwire.core.triggers.incoming import Alert
 from threadwire.core.triggers.plan import Plan
 from threadwire.core.triggers.records import AlertState, HeldAlert
 from threadwire.core.triggers.rules import Match, first_match, short_hash, trigger_id
+from threadwire.core.triggers.sources import Triggers
 from threadwire.core.triggers.updates import AlertUpdate, alert_id, alert_name
 
-Triggers = list[tuple[int, Trigger]]
 _INSTANT = 0.001
-# AWS makes these to drive scaling, so they fire in normal running.
-_SCALING_ALARMS = ("TargetTracking-*", "awseb-*-AWSEBCloudwatchAlarm*")
-
-
-def for_hooks(binding: Binding, hooks: Sequence[Sequence[str]]) -> Triggers:
-    """The triggers of these sources and token paths."""
-    return [
-        (position, trigger)
-        for position, trigger in enumerate(binding.spec.chat.triggers)
-        if trigger.token_secret_ref
-        and [trigger.source, trigger.token_secret_ref.path(binding.metadata.namespace)] in hooks
-    ]
-
-
-def for_alarm(binding: Binding, name: str, account: str, own_account: str) -> Triggers:
-    """An alarm of auto scaling is taken only by a pattern that starts as its name does."""
-    prefix = next((scaling.partition("*")[0] for scaling in _SCALING_ALARMS if fnmatchcase(name, scaling)), "")
-
-    def is_named(pattern: str) -> bool:
-        return pattern.startswith(prefix) and fnmatchcase(name, pattern.replace("[", "[[]").replace("?", "[?]"))
-
-    return [
-        (position, trigger)
-        for position, trigger in enumerate(binding.spec.chat.triggers)
-        if trigger.source == "cloudwatch"
-        and account in (trigger.alarms.accounts or [own_account])
-        and any(map(is_named, trigger.alarms.names or ["*"]))
-    ]
 
 
 def plan_alert(plan: Plan, binding: Binding, triggers: Triggers, alert: Alert, received_at: float) -> None:

@@ -4,7 +4,7 @@ from functools import partial
 
 from threadwire.core.base.edge import QueuedEvent
 from threadwire.core.base.records import Key
-from threadwire.core.triggers import cards
+from threadwire.core.triggers import cards, sources
 from threadwire.core.triggers.incoming import Alert, alarm_alert
 from threadwire.usecases.base.services import Services
 from threadwire.usecases.triggers.planning import carry_out
@@ -15,7 +15,7 @@ def take_alert(services: Services, queued: QueuedEvent) -> None:
     if not (binding := services.config.binding(payload["binding"])):
         services.telemetry.log("alert_for_no_binding", binding=payload["binding"])
         return
-    triggers, alert = cards.for_hooks(binding, payload["hooks"]), Alert(**payload["alert"])
+    triggers, alert = sources.for_hooks(binding, payload["hooks"]), Alert(**payload["alert"])
     carry_out(
         services,
         binding,
@@ -30,7 +30,7 @@ def take_alarm(services: Services, queued: QueuedEvent) -> None:
     if not (alert := alarm_alert(event)):
         return
     for binding in services.config.bindings():
-        if triggers := cards.for_alarm(binding, event["detail"]["alarmName"], event["account"], services.account):
+        if triggers := sources.for_alarm(binding, event["detail"]["alarmName"], event["account"], services.account):
             fill = partial(cards.plan_alert, binding=binding, triggers=triggers, alert=alert, received_at=queued.at)
             carry_out(services, binding, queued.correlation_id, fill)
 
