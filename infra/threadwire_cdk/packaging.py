@@ -40,7 +40,7 @@ class Dependencies(NamedTuple):
     services: tuple[str, ...]  # the AWS services that botocore can make a client for
 
 
-BASE = Dependencies(("base.txt",), ("dynamodb", "events", "lambda", "secretsmanager", "sqs"))
+BASE = Dependencies(("base.txt",), ("dynamodb", "events", "lambda", "s3", "secretsmanager", "sqs"))
 _HOSTED_SERVICES = ("bedrock-agent-runtime", "bedrock-runtime", "cloudwatch", "logs")
 # Bedrock needs only boto3, which every layer has.
 _SDK_OF = {"anthropic": "anthropic.txt", "azure": "openai.txt", "google": "google.txt", "openai": "openai.txt"}
