@@ -44,7 +44,9 @@ class Threadwire(Construct):
         self._timeouts |= {"audit_events": 60, "quota": 30}
         self._base_layer = self._agent_layer = DependencyLayer(self, "Dependencies", settings, packaging.BASE)
         if hosts_agents := has_hosted_agent(self._config):
-            self._agent_layer = DependencyLayer(self, "HostedAgentDependencies", settings, packaging.HOSTED)
+            self._agent_layer = DependencyLayer(
+                self, "HostedAgentDependencies", settings, packaging.hosted_dependencies(self._config)
+            )
         # Functions that need no config ship without it, so that a config change does not cold-start `slack_events`.
         self._plain_code = packaging.build_code({})
         self._configured_code = packaging.build_code({outputs.CONFIG_FILE: self._config.dumps()})
@@ -152,7 +154,7 @@ class Threadwire(Construct):
         event_sources.schedule_sweeps(self.functions["sweeps"])
 
     def _capacity(self) -> tuple[float, float]:
-        """Turns at once, and the cap of the other two queues. A synth may have no credentials, so the deploy asks."""
+        """Turns at once, and the cap of each other queue. A synth may have no credentials, so the deploy asks."""
         if turns := self._settings.concurrency:
             return turns, capacity.helpers_at_once(turns)
         function = self._function("quota", {})

@@ -4,20 +4,25 @@ CloudWatch bills each metric that an alarm reads, every month, so an alarm here 
 """
 
 from collections.abc import Mapping, Sequence
+from typing import Literal
 
 from aws_cdk import Aws, Duration
 from aws_cdk import aws_apigatewayv2 as http
 from aws_cdk import aws_cloudwatch as cloudwatch
 from aws_cdk import aws_iam as iam
 from aws_cdk import aws_sns as sns
+from aws_cdk import aws_sqs as sqs
 from aws_cdk.aws_cloudwatch_actions import SnsAction
 from constructs import Construct
 
+from threadwire.core.base import resources
 from threadwire.core.base.metrics import NAMESPACE, STACK_DIMENSION, Metric
+from threadwire.core.base.resources import QueueName
 from threadwire_cdk.functions import Function
 from threadwire_cdk.storage import Storage
 
 _PERIOD = Duration.minutes(5)
+_DeadLetters = QueueName | Literal["events"]
 
 
 class Monitoring(Construct):
@@ -38,10 +43,10 @@ class Monitoring(Construct):
         self._api = api
         self._storage = storage
         self._functions = {name: function.function for name, function in functions.items()}
-        self._dead_letters = {
-            name: queue.metric_approximate_number_of_messages_visible()
-            for name, queue in [*storage.dead_letters.items(), ("events", storage.undelivered_events)]
-        }
+        dead: dict[_DeadLetters, sqs.Queue] = dict(
+            [*storage.dead_letters.items(), ("events", storage.undelivered_events)]
+        )
+        self._dead_letters = {name: it.metric_approximate_number_of_messages_visible() for name, it in dead.items()}
         self.topic = self._topic(email)
         # A dashboard's name is unique in the whole account, not just in its Region.
         self.dashboard = cloudwatch.Dashboard(self, "Dashboard", dashboard_name=f"{name}-{Aws.REGION}")
@@ -132,12 +137,13 @@ class Monitoring(Construct):
         advice = "A hosted agent has used its `limits.maxTokensPerDay` and is refusing turns."
         return self._alarm("TokenCapReached", self._metric(Metric.TOKEN_CAP_REACHED), 1, advice)
 
-    def _dead_letter_advice(self, queue: str) -> str:
+    def _dead_letter_advice(self, queue: _DeadLetters) -> str:
         if queue == "events":
             return (
                 "A CloudWatch alarm did not reach intake, or an audit event EventBridge. The queue's messages say why."
             )
-        return f"The {queue} function kept failing on a message. See its log, then run `threadwire redrive`."
+        reader = resources.QUEUES[queue].function
+        return f"The {reader} function kept failing on a message. See its log, then run `threadwire redrive`."
 
     def _alarm(
         self,

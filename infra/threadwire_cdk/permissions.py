@@ -115,7 +115,7 @@ def allow_sweeping(function: Function, storage: Storage) -> None:
     function.allow(["dynamodb:Query"], indexes)
     function.allow(["dynamodb:DeleteItem"], [storage.tables["audit"].table_arn])
     function.allow(
-        ["sqs:DeleteMessage", "sqs:GetQueueAttributes", "sqs:ReceiveMessage"],
+        ["sqs:DeleteMessage", "sqs:GetQueueAttributes", "sqs:ReceiveMessage", "sqs:SendMessage"],
         [storage.dead_letters["intake"].queue_arn],
     )
 

@@ -11,6 +11,7 @@ import pytest
 from tests.infrastructure.templates import Template
 from tests.infrastructure.watched import emitted_series, watched_series
 from tests.support.agents import ANSWER, sdk1_agent, shared
+from tests.support.commands import threadwire
 from tests.support.deployed import ROOT, Account
 from tests.support.http_stub import as_json, event_stream, stub
 from tests.support.sandbox import Thread, config_for, resource, wait_for, write_config
@@ -151,12 +152,12 @@ def test_a_secret_that_is_not_set_is_called_missing_though_iam_answers_first(mai
 
 
 def test_the_queues_are_capped_to_fit_a_new_accounts_quota(account, main):
-    def cap(function):
+    def caps(function):
         name = main.stack.functions[function]["FunctionName"]
-        [mapping] = account.client("lambda").list_event_source_mappings(FunctionName=name)["EventSourceMappings"]
-        return int(mapping["ScalingConfig"]["MaximumConcurrency"])
+        mappings = account.client("lambda").list_event_source_mappings(FunctionName=name)["EventSourceMappings"]
+        return sorted(int(mapping["ScalingConfig"]["MaximumConcurrency"]) for mapping in mappings)
 
-    assert {queue: cap(queue) for queue in resources.QUEUES} == {"intake": 2, "turns": 3, "outbox": 2}
+    assert {name: caps(name) for name in resources.WORKERS} == {"intake": [2], "turns": [2, 3], "outbox": [2]}
     assert main.stack.variables[resources.CAPACITY] == "3"
 
 
@@ -267,6 +268,23 @@ def test_a_webhook_with_its_token_becomes_an_investigation(staging):
     assert loopback.request(url, body, {"Authorization": "Bearer wrong"}).status == 401
     assert loopback.request(url, body, {"Authorization": "Bearer hooks-token"}).status // 100 == 2
     investigation_of(staging, "DiskFull").wait_for_answer(HOSTED_ANSWER)
+
+
+def test_a_hooks_old_token_works_after_secret_set_until_it_is_revoked(account, staging, monkeypatch):
+    def store(value, *options):
+        return threadwire("secret", "set", "hook/token", "--stack=Staging", *options, stdin=value).out
+
+    def opens(token):
+        url = staging.stack.url("/hooks/default/payments")
+        return loopback.request(url, b"not an alert", {"Authorization": f"Bearer {token}"}).status != 401
+
+    account.act_as_administrator(monkeypatch)
+    assert "accepts the previous value for 24 hours" in store("second")
+    wait_for(lambda: opens("second"))
+    assert opens("hooks-token")
+    assert "previous value" not in store("third", "--revoke")
+    wait_for(lambda: opens("third"))
+    assert not opens("second")
 
 
 def test_a_watched_cloudwatch_alarm_becomes_an_investigation(account, staging):

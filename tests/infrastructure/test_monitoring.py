@@ -69,7 +69,7 @@ def test_every_dead_letter_queue_has_an_alarm():
     alarms = json.dumps([alarm["Dimensions"] for alarm in default().all("CloudWatch::Alarm")])
     dead = [id for id in default().resources if "DeadLetters" in id or "Undelivered" in id]
     queues = [id for id in dead if default().resources[id]["Type"] == "AWS::SQS::Queue"]
-    assert len(queues) == 4
+    assert len(queues) == 5
     assert all(queue in alarms for queue in queues)
 
 

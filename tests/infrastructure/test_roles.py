@@ -7,6 +7,7 @@ import pytest
 
 from tests.infrastructure.templates import KEY, default, everything, synthesize, text
 from tests.support.deployed import ROOT, config_with_tokens
+from threadwire.core.base import resources
 from threadwire_cdk.faults import CannotDeploy
 from threadwire_cdk.settings import Settings
 
@@ -62,7 +63,8 @@ def test_a_worker_reaches_items_by_key_and_only_adds_to_the_audit_log(function):
         "IntakeQueue": SEND,
         "TurnsQueue": SEND,
         "OutboxQueue": SEND,
-    } | {f"{function.title()}Queue": SEND | consume}
+        "UrgentQueue": SEND,
+    } | {f"{name.title()}Queue": SEND | consume for name, it in resources.QUEUES.items() if it.function == function}
 
 
 def test_only_sweeps_deletes_from_the_audit_log_reads_an_index_or_takes_dead_letters():

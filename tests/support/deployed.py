@@ -103,6 +103,11 @@ class Account:
             aws_session_token=keys.get("SessionToken"),
         )
 
+    def act_as_administrator(self, monkeypatch):
+        """Points this process at the account, for commands that run in it."""
+        for name, value in self._emulator.aws_environment().items():
+            monkeypatch.setenv(name, value)
+
     def cdk(self, folder, *arguments):
         """Run the CDK command line, which must succeed. Returns all that it printed."""
         result = subprocess.run(

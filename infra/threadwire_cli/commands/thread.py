@@ -31,6 +31,8 @@ REASONS: dict[str, str] = {
     Meaning.NOTHING_TO_STOP: "It says stop, and nothing was running.",
     Decision.REPEAT: "The alert already has a thread, which gets a note.",
     Decision.CLOSE_UNKNOWN: "It resolves an alert that has no open thread.",
+    Decision.EASED: "Some of the alert's instances resolved, and others still fire.",
+    Decision.REQUESTED: "A person asked for the investigation, which a limit or a pause had held back.",
     Decision.LIMITED: "The trigger had reached one of its limits.",
     Decision.PAUSED: _PAUSED,
     Decision.UNMATCHED: "No trigger takes this bot's post. `threadwire dry-run` shows the first regex that failed.",

@@ -130,7 +130,8 @@ def _pauses(target: Deployment) -> Results:
 def _dead_letters(target: Deployment) -> Results:
     counts = {name: count for name in resources.QUEUES if (count := target.queues.count_dead_letters(name))}
     for name, count in counts.items():
-        fix = f"Find the cause in the log of the {name} function, then run `threadwire redrive`."
+        reader = resources.QUEUES[name].function
+        fix = f"Find the cause in the log of the {reader} function, then run `threadwire redrive`."
         yield Result(Verdict.FAIL, "Dead letters", f"{counted(count, 'message')} failed on the {name} queue. {fix}")
     if not counts:
         yield Result(Verdict.OK, "Dead letters", "None.")
@@ -162,7 +163,7 @@ def _concurrency(target: Deployment) -> Results:
 def concurrency_result(quota: int, turns: int) -> Result:
     state = f"{turns} turns run at once, and the account has {quota} unreserved Lambda executions."
     raise_quota = "raise Lambda's Concurrent executions in Service Quotas"
-    if turns + 2 * capacity.helpers_at_once(turns) >= quota:
+    if turns + (len(resources.QUEUES) - 1) * capacity.helpers_at_once(turns) >= quota:
         fix = f"Lower concurrency in cdk.json, or {raise_quota}."
         return Result(Verdict.FAIL, "Concurrency", f"{state} Busy turns would leave none for Slack's events. {fix}")
     if capacity.turns_at_once(quota) < resources.TURNS_AT_ONCE:

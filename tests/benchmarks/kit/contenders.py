@@ -36,10 +36,11 @@ def _lambda_functions():
     return acknowledgement.functions()
 
 
-def shipped():
+def shipped(folders=None):
     """The options of a sandbox whose workers are fresh interpreters, on the layer and code as they ship."""
-    folders = _lambda_functions()[acknowledgement.OURS].folders
-    return {"cold": True, "python_path": ":".join(map(str, folders)), "scheduled_sweeps": False}
+    folders = folders or _lambda_functions()[acknowledgement.OURS].folders
+    path = ":".join(map(str, folders))
+    return {"cold": True, "python": packaging.lambda_python(), "python_path": path, "scheduled_sweeps": False}
 
 
 @contextmanager

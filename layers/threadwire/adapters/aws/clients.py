@@ -1,10 +1,10 @@
-"""AWS clients. They come from botocore, since importing boto3 only adds to a cold start."""
+"""AWS clients. The workers use boto3. The edge uses botocore alone, since its cold start counts against Slack's 3 s."""
 
 import gc
 from functools import cache
 from typing import Any
 
-# This import is most of a cold start, and all that it makes lives for good, so the collector need not look at it.
+# This import is most of a cold start, and nothing that it makes is ever freed, so the collector need not scan it.
 gc.disable()
 try:
     import botocore.session
@@ -19,20 +19,30 @@ def session() -> botocore.session.Session:
     return botocore.session.get_session()
 
 
+@cache
+def _boto3_session() -> Any:
+    import boto3
+
+    return boto3.Session(botocore_session=session())
+
+
 def client(
     service: str, region: str | None = None, *, connect_timeout: float = 1, read_timeout: float = 3, attempts: int = 4
 ) -> Any:
-    """The defaults wait a minute for one answer, longer than a lease or Slack's patience."""
-    config = Config(
+    return _boto3_session().client(service, region, config=_config(connect_timeout, read_timeout, attempts))
+
+
+def edge_client(service: str) -> Any:
+    """For the functions that face the internet. Slack waits 3 s, so their calls give up sooner than others'."""
+    return session().create_client(service, config=_config(connect_timeout=1, read_timeout=1, attempts=2))
+
+
+def _config(connect_timeout: float, read_timeout: float, attempts: int) -> Config:
+    """The SDK's defaults wait a minute for one answer, which is longer than a lease lasts."""
+    return Config(
         connect_timeout=connect_timeout,
         read_timeout=read_timeout,
         retries={"mode": "standard", "total_max_attempts": attempts},
         parameter_validation=False,
         tcp_keepalive=True,
     )
-    return session().create_client(service, region, config=config)
-
-
-def edge_client(service: str) -> Any:
-    """For the functions that face the internet. Slack waits 3 s, so their calls give up sooner than others'."""
-    return client(service, read_timeout=1, attempts=2)

@@ -1,12 +1,10 @@
 """The rules of an AgentBackend that reach beyond one field."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from threadwire.core.checks.scope import Scope
-from threadwire.core.config.backend import AgentBackend, header_problems
+from threadwire.core.config.backend import AgentBackend, Header
 from threadwire.core.config.faults import Problem
-
-__all__ = ["header_problems", "problems"]
 
 
 def problems(backend: AgentBackend, scope: Scope) -> Iterator[Problem]:
@@ -22,3 +20,12 @@ def problems(backend: AgentBackend, scope: Scope) -> Iterator[Problem]:
     if spec.url and (backend.authenticates or any(header.value_secret_ref for header in spec.headers)):
         yield from scope.cleartext("spec.url", spec.url)
     yield from header_problems("spec.headers", spec.headers)
+
+
+def header_problems(field: str, headers: Sequence[Header]) -> Iterator[Problem]:
+    names = [header.name.lower() for header in headers]
+    for index, header in enumerate(headers):
+        if (header.value is None) == (header.value_secret_ref is None):
+            yield f"{field}.{index}", "give exactly one of value and valueSecretRef."
+        if names[index] in names[:index]:
+            yield f"{field}.{index}.name", f"{header.name} is listed twice. Remove one."

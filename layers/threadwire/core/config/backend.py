@@ -1,13 +1,11 @@
 """AgentBackend: where an A2A agent is, and how to prove to it who is calling."""
 
 import re
-from collections.abc import Iterator, Sequence
 from typing import Annotated, Any, Literal
 
 from pydantic import Field, field_validator
 
 from threadwire.core.base import limits
-from threadwire.core.config.faults import Problem
 from threadwire.core.config.resource import Resource, SecretRef, Section
 from threadwire.core.config.values import Duration, Namespaces, Region, Url, between, shaped
 
@@ -48,15 +46,6 @@ class Header(Section):
         if name.lower() in _TRANSPORT_HEADERS:
             raise ValueError(f"{name} is set for each request. Remove it.")
         return name
-
-
-def header_problems(field: str, headers: Sequence[Header]) -> Iterator[Problem]:
-    names = [header.name.lower() for header in headers]
-    for index, header in enumerate(headers):
-        if (header.value is None) == (header.value_secret_ref is None):
-            yield f"{field}.{index}", "give exactly one of value and valueSecretRef."
-        if names[index] in names[:index]:
-            yield f"{field}.{index}.name", f"{header.name} is listed twice. Remove one."
 
 
 class SigV4(Section):

@@ -16,9 +16,6 @@ from threadwire.core.config.values import Name, Namespace, shaped
 # Past this many names, finding the nearest for each of many broken references would take seconds.
 _SUGGESTED_AMONG = 100
 
-# The validation context while files are loaded. A function trusts what shipped with it, and skips the costly checks.
-CHECKING = "checking"
-
 
 class Section(Model):
     """A mapping in a config file. Its keys are the camelCase of the attributes."""

@@ -1,1 +1,0 @@
-from threadwire_cli.base.arguments import *  # noqa: F403

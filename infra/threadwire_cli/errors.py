@@ -1,1 +1,0 @@
-from threadwire_cli.base.errors import *  # noqa: F403

@@ -1,1 +1,0 @@
-from threadwire_cli.base.output import *  # noqa: F403

@@ -1,1 +1,0 @@
-from threadwire_cli.base.project import *  # noqa: F403
