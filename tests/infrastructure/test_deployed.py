@@ -19,7 +19,7 @@ from tests.support.slack import slack_api
 from threadwire.adapters.aws import audit_stream, items
 from threadwire.core.base import limits, resources
 from threadwire.core.base.audit import AuditEntry
-from threadwire.core.base.edge import intake_message
+from threadwire.core.base.edge import QueuedEvent
 from threadwire.core.slack import requests
 from threadwire_cdk import outputs
 from threadwire_sandbox import loopback
@@ -220,7 +220,7 @@ def test_the_sweep_gives_a_dead_letter_another_try(account, main):
     source, payload, group = requests.worth_queueing(posted.envelopes[0])
     account.client("sqs").send_message(
         QueueUrl=main.stack.variables[resources.queue_variable("intake", dead=True)],
-        MessageBody=intake_message(source, payload, "0" * 32, time.time()),
+        MessageBody=QueuedEvent(source, payload, "0" * 32, time.time()).dumps(),
         MessageGroupId=group,
         MessageDeduplicationId="dead",
     )

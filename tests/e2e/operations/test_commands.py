@@ -15,7 +15,7 @@ from tests.support.sandbox import running_sandbox
 from tests.support.sandbox_command import THREADWIRE
 from threadwire.core.base import resources
 from threadwire.core.base.audit import AuditEntry
-from threadwire.core.base.edge import intake_message
+from threadwire.core.base.edge import QueuedEvent
 from threadwire.core.base.records import Save
 from threadwire.core.chat import sentences
 from threadwire.core.slack.requests import worth_queueing
@@ -173,7 +173,7 @@ def test_a_redriven_event_is_answered_once_however_often_it_is_replayed(box, run
     box.slack.listeners = listeners
     source, payload, group = worth_queueing(posted.envelopes[0])
     letter = {"QueueUrl": box.emulator.queue_url("intake", dead=True), "MessageGroupId": group}
-    letter["MessageBody"] = intake_message(source, payload, "0" * 31 + "1", time.time() - 2 * 86400)
+    letter["MessageBody"] = QueuedEvent(source, payload, "0" * 31 + "1", time.time() - 2 * 86400).dumps()
     for copy in range(25):
         box.emulator.call("sqs", "SendMessage", MessageDeduplicationId=str(copy), **letter)
     box.emulator.call("sqs", "ReceiveMessage", QueueUrl=letter["QueueUrl"], VisibilityTimeout=2)  # as the sweep does
