@@ -124,8 +124,12 @@ class Sandbox:
         return Sources(config, options.secrets or demo.SECRETS, options)
 
     def _function(self, name: str, timeout: float) -> Function:
-        at_once = self.options.turns_at_once if name == "turns" else _OTHERS_AT_ONCE
-        return Function(name, self._fork_server, timeout=timeout, at_once=at_once, log=self._log)
+        caps = [self._cap(queue) for queue, about in resources.QUEUES.items() if about.function == name]
+        return Function(name, self._fork_server, timeout=timeout, at_once=sum(caps) or _OTHERS_AT_ONCE, log=self._log)
+
+    def _cap(self, queue: str) -> int:
+        """Each queue has a cap of its own, so a Stop does not wait for the turns that share its function."""
+        return self.options.turns_at_once if queue == "turns" else _OTHERS_AT_ONCE
 
     def _deploy(self, deployment: Deployment) -> None:
         config, secrets = deployment
@@ -156,10 +160,9 @@ class Sandbox:
                     self.functions[name].warm_up()
                 except InvocationFailed as error:
                     raise SandboxError(f"The {name} function did not start: {error}.") from None
-        for queue in resources.QUEUES:
-            mapping = QueueMapping(
-                self.emulator, queue, self.functions[resources.QUEUES[queue].function], self.options.delays.queue_hop
-            )
+        for queue, about in resources.QUEUES.items():
+            function, hop = self.functions[about.function], self.options.delays.queue_hop
+            mapping = QueueMapping(self.emulator, queue, function, hop, self._cap(queue))
             _in_background(mapping.run, self._stopping)
         for sweep, minutes in resources.SWEEPS.items() if self.options.scheduled_sweeps else ():
             first = 0 if self.options.state else minutes * 60  # saved work fell due while nothing ran

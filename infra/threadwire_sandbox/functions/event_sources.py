@@ -19,12 +19,12 @@ class QueueMapping:
     The queue keeps the order within a group. A message that fails is left alone, to come back by its visibility.
     """
 
-    def __init__(self, emulator: Emulator, queue: QueueName, function: Function, hop: float) -> None:
+    def __init__(self, emulator: Emulator, queue: QueueName, function: Function, hop: float, at_once: int) -> None:
         self._emulator = emulator
         self._queue = queue
         self._function = function
         self._hop = hop
-        self._room = threading.Semaphore(function.at_once)
+        self._room = threading.Semaphore(at_once)
 
     def run(self, stopping: threading.Event) -> None:
         while self._room.acquire() and not stopping.is_set():

@@ -119,7 +119,8 @@ def test_a_queue_holds_up_only_the_group_whose_message_is_running_or_failed(func
     stopping = threading.Event()
     with Emulator() as emulator:
         emulator.provision()
-        threading.Thread(target=QueueMapping(emulator, "turns", function, 0).run, args=[stopping], daemon=True).start()
+        mapping = QueueMapping(emulator, "turns", function, hop=0, at_once=3)
+        threading.Thread(target=mapping.run, args=[stopping], daemon=True).start()
         for group, body in messages:
             fields = {"MessageBody": body, "MessageGroupId": group, "MessageDeduplicationId": body}
             emulator.call("sqs", "SendMessage", QueueUrl=emulator.queue_url("turns"), **fields)

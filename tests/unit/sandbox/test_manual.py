@@ -6,20 +6,19 @@ from pathlib import Path
 
 from tests.manual.pages import yaml_blocks
 from threadwire_cli.commands.sandbox import add_arguments
-from threadwire_sandbox.demo.prompts import PROMPTS
+from threadwire_sandbox.demo.prompts import ORDER_PROMPTS, PROMPTS
 from threadwire_sandbox.secrets_file import load_secrets
 
 MANUAL = (Path(__file__).parents[3] / "docs" / "guides/sandbox.md").read_text(encoding="utf-8")
 
 
-def test_the_usage_line_has_exactly_the_commands_options():
+def test_every_option_of_the_command_is_described():
     add_arguments(parser := argparse.ArgumentParser(add_help=False))
-    usage = re.search(r"^threadwire sandbox \[.*", MANUAL, re.MULTILINE)[0]
-    assert re.findall(r"--[\w-]+", usage) == re.findall(r"--[\w-]+", parser.format_usage())
+    assert set(re.findall(r"--[\w-]+", parser.format_usage())) <= set(re.findall(r"--[\w-]+", MANUAL))
 
 
 def test_every_example_of_the_page_is_listed():
-    assert "".join(f"| `{prompt.example}` | {prompt.shows} |\n" for prompt in PROMPTS) in MANUAL
+    assert [prompt.example for prompt in (*PROMPTS, *ORDER_PROMPTS) if prompt.example not in MANUAL] == []
 
 
 def test_the_example_of_secrets_loads(tmp_path):

@@ -109,6 +109,7 @@ function welcome(channel) {
 // Does something that names a thread, and opens that thread unless the person has gone elsewhere. Returns its ts.
 async function actAndOpen(what, fields) {
   const { person, channel } = where();
+  scrollToEnd(channelPane);
   const { thread } = (await actHere(what, fields)) ?? {};
   if (!thread) return null;
   while (!messages.has(thread)) await new Promise((resolve) => changes.addEventListener("drawn", resolve, { once: true }));
@@ -129,7 +130,6 @@ async function sendToChannel(text) {
     if (thread && (await actHere("messages", { text, thread_ts: thread }, here))) return;
     return giveBack(channelBox, text, here);
   }
-  scrollToEnd(channelPane);
   starting = actAndOpen("messages", { text });
   const thread = await starting;
   starting = null;

@@ -2,19 +2,22 @@
 
 const template = document.querySelector("#message").content.firstElementChild;
 const drawn = new WeakMap();
+const scrolledBack = new WeakSet(); // the panes whose reader has left the end
 
-const isAtEnd = (scroll) => scroll.scrollHeight - scroll.scrollTop - scroll.clientHeight < 80;
-
-// A pane that was at its end stays there when it is resized, as the channel is when a thread opens beside it.
+// Any other pane stays at its end, also when it is resized, as the channel is when a thread opens beside it.
 for (const scroll of document.querySelectorAll(".scroll")) {
-  let following = true;
-  scroll.addEventListener("scroll", () => (following = isAtEnd(scroll)));
-  new ResizeObserver(() => following && scrollToEnd(scroll.parentElement)).observe(scroll);
+  const pane = scroll.parentElement;
+  let top = 0;
+  scroll.addEventListener("scroll", () => {
+    if (scroll.scrollHeight - scroll.scrollTop - scroll.clientHeight < 20) scrolledBack.delete(pane);
+    else if (scroll.scrollTop < top) scrolledBack.add(pane);
+    top = scroll.scrollTop;
+  });
+  new ResizeObserver(() => scrolledBack.has(pane) || scrollToEnd(pane)).observe(scroll);
 }
 
 export function showMessages(pane, messages, person, repliesTo = () => null) {
   const list = pane.querySelector(".messages");
-  const following = isAtEnd(pane.querySelector(".scroll"));
   const old = new Map([...list.children].map((article) => [article.dataset.ts, article]));
   const fresh = !messages.some((message) => old.has(message.ts));
   const hasNewNote = messages.some((message) => message.onlyFor && !old.has(message.ts));
@@ -31,11 +34,12 @@ export function showMessages(pane, messages, person, repliesTo = () => null) {
     // Moving an element that is in place would take the focus from its fields.
     if (list.children[index] !== article) list.insertBefore(article, list.children[index] ?? null);
   });
-  if (following || fresh || hasNewNote) scrollToEnd(pane);
+  if (!scrolledBack.has(pane) || fresh || hasNewNote) scrollToEnd(pane);
 }
 
 export function scrollToEnd(pane) {
   const scroll = pane.querySelector(".scroll");
+  scrolledBack.delete(pane);
   scroll.scrollTop = scroll.scrollHeight;
 }
 

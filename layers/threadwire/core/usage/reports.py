@@ -102,7 +102,7 @@ def _turn_table(turn: Json) -> Table:
 
 def _conversation_table(view: Json) -> Table:
     sizes = {"Tokens": view["sections"]} | ({"Not sent": view["refused_request"]} if view["refused_request"] else {})
-    note = "These come from different requests, so they do not add up to one."
+    note = "These can come from different requests, so they have no total."
     return Table("Each section at its largest", "Section", tuple(sizes), _bars(*sizes.values()), note=note)
 
 
