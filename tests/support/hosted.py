@@ -87,12 +87,13 @@ class Clock(SystemRuntime):
 class Hosted:
     """It is its own `Services`. Each call opens the agent anew, as another runner would."""
 
+    runner_began_at = -math.inf
+
     def __init__(self, *resources, secrets=None, **parts):
         self.runtime, self.chat, self.telemetry = Clock(), Chat(), Telemetry()
         self.store = DynamoDb(aws_client("dynamodb"), new_stack(), self.runtime)
         self.secrets = CachedSecrets(secrets)
         self.commit, self.leaves_at = self.store.commit, math.inf
-        self.runner_began_at = self.runtime.now()
         self.deploy(*resources, **parts)
         self.new_thread()
 

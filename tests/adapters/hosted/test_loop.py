@@ -178,6 +178,7 @@ def test_a_stop_ends_the_stream_at_once_and_runs_no_further_call(model, server):
 def test_a_call_that_the_hand_over_would_cut_is_left_to_the_successor(model, server, turn_began):
     hosted = Hosted(*resources(model, server, read_only=True))
     model.script(use("restart", host="db1"), say("Done."))
+    hosted.runner_began_at = hosted.runtime.now()
     hosted.leaves_at, hosted.runtime.ahead = hosted.runtime.now() + 860, turn_began
     stream = hosted.agent.send(hosted.request())
     hosted.runtime.ahead = 850

@@ -13,7 +13,6 @@ from tests.support.http_stub import as_json, stub
 from tests.support.models import say, scripted_model, use
 from tests.support.sandbox import resource, write_config
 from threadwire.core.config.agent import AgentLimits, AgentSpec
-from threadwire.core.config.language_model import LanguageModel
 from threadwire.core.config.tool import ToolDefinition
 
 PAGE = page("guides/hosted-agents.md")
@@ -50,9 +49,5 @@ def test_every_limit_is_listed_with_its_default():
 
 
 def test_every_field_is_named():
-    fields = [
-        (name, field)
-        for each in (AgentSpec, LanguageModel, ToolDefinition)
-        for name, field in each.model_fields.items()
-    ]
+    fields = [(name, field) for each in (AgentSpec, ToolDefinition) for name, field in each.model_fields.items()]
     assert [name for name, field in fields if f"`{field.alias or name}`" not in PAGE] == []

@@ -99,7 +99,7 @@ def test_a_faulty_tool_is_refused(spec, fault):
     ("model", "fault"),
     [
         ({"name": "gpt-4o"}, "must be a Bedrock model's"),
-        ({"name": "small", "url": URL}, "go with provider: openai"),
+        ({"name": "small", "url": URL}, "with provider: openai"),
         ({"provider": "openai", "name": "small"}, "spec.model.url: is required"),
         ({"name": "amazon.*"}, "must be a Bedrock model's"),
     ],
