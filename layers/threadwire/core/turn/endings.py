@@ -41,13 +41,14 @@ def finish_cancelled(state: ThreadState, *, confirmed: bool) -> None:
 def finish(state: ThreadState, outcome: str, sentence: str | None = None, *, run_again: bool = False) -> None:
     turn = state.turn
     answered = outcome == "completed"
+    investigates = turn.source == "alert" or (state.head.held_alert and state.head.opened_at in turn.asks)
     state.hang_up()
     close_prompt(state, sentences.PROMPT_CLOSED)
     close_reply(
         state,
         ending=sentences.ENDINGS.get(outcome, "") if sentence is None else sentence,
         run_again=run_again,
-        votes=answered and (turn.source == "alert" or state.binding.spec.feedback.enabled),
+        votes=answered and (investigates or state.binding.spec.feedback.enabled),
     )
     if run_again:
         state.save(Rerun(ref=turn.reply_ref, ask=_again(state), at=state.now))

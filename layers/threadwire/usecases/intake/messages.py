@@ -15,6 +15,7 @@ from threadwire.core.thread.posts import Post
 from threadwire.core.thread.routing import NOTICES, STARTS, WHISPERS, Meaning, meaning
 from threadwire.core.thread.rows import Ask, Signal
 from threadwire.core.turn.briefing import with_files
+from threadwire.usecases import triggers
 from threadwire.usecases.base.early_replies import pick_up_early_replies
 from threadwire.usecases.base.inbox import Change, change_thread, read_head, wake_again
 from threadwire.usecases.base.permissions import refuses_author
@@ -51,6 +52,8 @@ def _take(services: Services, incoming: Incoming, binding: Binding | None) -> No
         services.telemetry.log("message_taken", thread=incoming.thread, ts=incoming.ts, meaning=found)
         if found in WHISPERS:
             services.chat.whisper(incoming.thread, incoming.user, WHISPERS[found], in_thread=not is_root)
+    if binding and head.held_alert and head.opened_by == "person" and head.opened_at == incoming.ts:
+        triggers.take_request(services, head.thread, incoming.user, binding, incoming.correlation_id)
     pick_up_early_replies(services, head)
 
 

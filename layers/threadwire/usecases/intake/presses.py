@@ -49,19 +49,21 @@ class _Pressing:
 
     def take(self) -> None:
         action, binding = self.press.action, self.services.binding_of(self.press.channel)
-        if binding is None or self.head.opened_by is None:
+        if binding is None or (self.head.opened_by is None and action is not Action.INVESTIGATE):
             self._refuse(sentences.STALE_BUTTON)
         elif refusal := self._refusal(binding):
             self._refuse(refusal)
         elif action in (Action.USEFUL, Action.NOT_USEFUL):
             triggers.take_vote(self.services, self.press, self.head, binding, self.at)
+        elif action is Action.INVESTIGATE:
+            triggers.take_investigate(self.services, self.head.thread, self.press.user, binding, self.correlation_id)
         elif action in _RERUNS:
             self._rerun(binding)
         else:
             self._signal(binding)
 
     def _refusal(self, binding: Binding) -> str:
-        if self.press.action in _RERUNS and self.services.is_paused(binding):
+        if self.press.action in (*_RERUNS, Action.INVESTIGATE) and self.services.is_paused(binding):
             return sentences.PAUSED
         try:
             return refuses_press(self.services, self.press, binding)
