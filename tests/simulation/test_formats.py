@@ -139,7 +139,9 @@ def test_open_alerts_are_resolved_in_their_threads_and_their_limits_still_count(
     for name in ("card", "alert"):
         assert [note.split()[0] for note in world.notes(threads[name])] == ["Resolved"]
     assert "RESOLVED" in world.slack.find(**vars(threads["card"])).visible_text
-    assert [line.partition(" (")[0] for line in world.digests()] == ["2 alert messages not investigated in the last 10m"]
+    assert [line.partition(" (")[0] for line in world.digests()] == [
+        "2 alert messages not investigated in the last 10m"
+    ]
 
 
 def test_a_session_goes_on_in_its_context_and_its_old_messages_stay_claimed(snapshot, world, threads):

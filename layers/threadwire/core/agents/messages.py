@@ -33,6 +33,7 @@ class Request(Model):
     text: str  # all that an A2A agent is sent: the author line, `earlier` as a block, and `words`
     words: str = ""  # the person's own words, or a trigger's prompt
     earlier: tuple[Remark, ...] = ()
+    is_thread_unread: bool = False  # what it has missed could not be read
     context_tokens: int = 0  # how much of `text` is that block
     left_out: int = 0  # replies that a budget took from it
     actor: Actor | None = None

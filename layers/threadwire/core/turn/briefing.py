@@ -72,6 +72,7 @@ def request(session: Session, asks: Sequence[Ask], actor: Actor | None, missed: 
         text=fitted,
         words=words,
         earlier=(*([missed.root] if missed.root else []), *missed.replies),
+        is_thread_unread=missed.is_unread,
         context_tokens=tokens(fitted) - tokens("\n".join([*opening, words])),
         left_out=left_out,
         actor=actor,

@@ -39,6 +39,7 @@ def _attempt(services: Services, message: QueueMessage, handle: Handler) -> int 
     """None once it is handled, else the seconds until it is tried again."""
     services.telemetry.correlate("")
     try:
+        services.refresh_config()
         handle(services, message)
     except NotYet as wait:
         return wait.seconds

@@ -36,12 +36,18 @@ class Services:
     probe_agent: Callable[[Binding], None]  # raises `AgentError`
     capacity: int = resources.TURNS_AT_ONCE
     audit_retention: float | None = None
+    latest_config: Callable[[], Config] | None = None  # follows `threadwire apply`; the sandbox has none
     account: str = ""  # the stack's own
     examine_agent: Callable[[Binding], list["Finding"]] = lambda _: []  # of a hosted agent; it costs a few tokens
 
     # Slack's budget as this process last saw it. A write that finds it stale learns the current one.
     budget: Budget = field(default_factory=Budget)
     budget_seen_at: float = 0
+
+    def refresh_config(self) -> None:
+        """Call only between pieces of work, so that each sees one config throughout."""
+        if self.latest_config:
+            self.config = self.latest_config()
 
     @cached_property
     def cache(self) -> Cache:

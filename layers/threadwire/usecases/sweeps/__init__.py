@@ -9,6 +9,7 @@ from threadwire.usecases.sweeps.retention import sweep_retention
 
 def sweep(services: Services, event: Json, deadline: float) -> Json:
     services.telemetry.correlate(services.runtime.new_id())
+    services.refresh_config()
     if "ask" in event:
         return probes.answer(services, event)
     match event["sweep"]:
