@@ -13,7 +13,7 @@ from threadwire.core.base import capacity, resources
 from threadwire.core.base.resources import HOOK_ROUTE, HOOKS_PATH, SLACK_PATH
 from threadwire_cdk import event_sources, nag, outputs, packaging, permissions
 from threadwire_cdk.agent_access import agent_grants, has_hosted_agent
-from threadwire_cdk.alarm_rule import AlarmRule, watched_alarms
+from threadwire_cdk.alarm_rule import add_rules
 from threadwire_cdk.api import Api
 from threadwire_cdk.faults import CannotDeploy
 from threadwire_cdk.functions import DependencyLayer, Function
@@ -68,8 +68,7 @@ class Threadwire(Construct):
                 function.join(settings.vpc)
 
         roles = [function.role for function in self.functions.values()]
-        if watched := watched_alarms(self._config):
-            roles.append(AlarmRule(self, "CloudWatchAlarms", watched=watched, storage=self.storage).role)
+        roles += add_rules(self, self._config, self.storage)
         if settings.kms_key_arn:
             for role in roles:
                 role.add_to_policy(permissions.key_use(settings.kms_key_arn))

@@ -8,7 +8,7 @@ from pydantic import ValidationError
 
 from threadwire.core.checks import agents, backends, bindings, tools
 from threadwire.core.checks.scope import Scope
-from threadwire.core.checks.triggers import TEXT_CHECKS, trigger_problems
+from threadwire.core.checks.triggers import TEXT_CHECKS, hooks, trigger_problems
 from threadwire.core.checks.wording import problems_in
 from threadwire.core.config import AgentBackend, ChatConnection
 from threadwire.core.config.agent import Agent
@@ -133,14 +133,5 @@ def _contents(checked: _Checked) -> Contents:
         resources=texts,
         channels={binding.spec.chat.channel: binding.id for binding in bindings if binding.spec.chat.channel},
         agent_secrets=sorted(secrets),
-        hook_tokens={binding.id: hooks for binding in bindings if (hooks := _hooks(binding))},
+        hook_tokens={binding.id: found for binding in bindings if (found := hooks(binding))},
     )
-
-
-def _hooks(binding: Binding) -> list[tuple[str, str]]:
-    hooks = (
-        (trigger.sender_kind, trigger.token_secret_ref.path(binding.metadata.namespace))
-        for trigger in binding.spec.chat.triggers
-        if trigger.token_secret_ref
-    )
-    return list(dict.fromkeys(hooks))
