@@ -33,7 +33,7 @@ class HostedIn(hosted.Hosted):
     """A hosted agent on a `World`'s tables and at its time."""
 
     def __init__(self, world, model):
-        self.runtime, self.slack, self.telemetry = hosted.Clock(), hosted.Channel(), hosted.Telemetry()
+        self.runtime, self.chat, self.telemetry = hosted.Clock(), hosted.Chat(), hosted.Telemetry()
         self.runtime.ahead = world.clock.now - time.time()
         self.store, self.secrets = world.store, CachedSecrets(None)
         self.commit, self.leaves_at = self.store.commit, float("inf")

@@ -18,6 +18,10 @@ def open_reply(state: ThreadState) -> Post:
     return reply
 
 
+def stopping(state: ThreadState) -> str:
+    return ""
+
+
 def live_view(state: ThreadState) -> ReplyView:
     at_work = state.turn.phase in (Phase.SENDING, Phase.RUNNING, Phase.ANSWERING) and not state.turn.failing_since
     view = _view(state)
@@ -36,6 +40,7 @@ def close_reply(
         view.steps = tuple(step for step in view.steps if step.state != "running")
     view.running, view.ending, view.run_again, view.votes = False, ending, run_again, votes
     reply.reply, reply.output, reply.is_open, reply.at = view, None, False, state.next_in_order()
+    view.asker = "" if goes_on else state.turn.requester
     if reply.had_text and not view.text and reply.doubt_until:
         # The text died with an earlier runner and the agent cannot repeat it: Slack has the only copy.
         reply.kept, reply.unsure = len(reply.parts), True

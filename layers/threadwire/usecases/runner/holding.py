@@ -3,15 +3,13 @@
 from threadwire.core.base import limits
 from threadwire.core.base.ports import Mailbox, QueueMessage
 from threadwire.core.thread.head import Head
-from threadwire.core.turn import machine, outbox, pauses
+from threadwire.core.turn import machine, pauses
 from threadwire.core.turn.session import Phase
 from threadwire.usecases.base.inbox import wake
 from threadwire.usecases.base.services import Services
-from threadwire.usecases.runner.courier import Courier
+from threadwire.usecases.runner.display import Display
 from threadwire.usecases.runner.lease import Lease, LeaseLost, StaleRead
 from threadwire.usecases.runner.loading import Stored, read_thread, state_of
-from threadwire.usecases.runner.pacer import Pacer
-from threadwire.usecases.runner.reactions import Reactions
 
 _WRITES_HELD_BACK = 20  # a transaction takes 100
 _WRITES_A_COMMIT = 99
@@ -31,9 +29,7 @@ class Runner:
         self.deadline = delivery.deadline
         self.leaves_at = self.deadline - min(max((self.deadline - self.state.now) / 4, 1.5), 40)
         self.mailbox = services.runtime.mailbox()
-        self.pacer = Pacer(services)
-        self.courier = Courier(services, self.state, self.pacer, self.guard)
-        self.reactions = Reactions(services, self.state, self.pacer)
+        self.display = Display(services, self.state, self.guard)
 
     def run(self) -> None:
         runtime = self.services.runtime
@@ -52,7 +48,7 @@ class Runner:
         """True once the thread is let go."""
         self.catch_up()
         state = self.state
-        if not state.leaving and self.tidy():
+        if not state.leaving and self.display.tidy():
             return False
         slack_time = self.slack_time()
         is_soon = slack_time is not None and slack_time < min(state.now + _OUTBOX_PATIENCE, self.leaves_at)
@@ -61,8 +57,7 @@ class Runner:
         )
 
     def close(self) -> None:
-        self.reactions.wait()
-        self.pacer.settle()
+        self.display.close()
 
     def catch_up(self) -> None:
         state = self.state
@@ -78,23 +73,13 @@ class Runner:
         state.head, state.now = self.lease.head, self.services.runtime.now()
         state.leaving = state.now >= self.leaves_at
 
-    def tidy(self) -> bool:
-        """One call for a closed post or, after those, for a reaction. False if none is due."""
-        if self.courier.deliver_next():
-            return True
-        if self.reactions.next_time() != self.state.now:
-            return False
-        self.guard()
-        self.reactions.remove_next()
-        return True
-
     def wait(self, until: float) -> bool:
         self.flush()
         self.mailbox.get(until - self.services.runtime.now())
         return False
 
     def slack_time(self) -> float | None:
-        return earliest(outbox.next_time(self.state), self.reactions.next_time())
+        return self.display.next_time()
 
     def agent_time(self) -> float | None:
         return machine.next_time(self.state)

@@ -13,7 +13,6 @@ from threadwire.usecases.base.services import Services
 from threadwire.usecases.runner.calls import AgentCall, Heard
 from threadwire.usecases.runner.holding import Runner, earliest
 from threadwire.usecases.runner.lease import Lease
-from threadwire.usecases.runner.live import LiveReply
 from threadwire.usecases.runner.loading import Stored, resume_output
 from threadwire.usecases.runner.slots import give_place_back, take_place
 
@@ -31,7 +30,6 @@ class TurnRunner(Runner):
         resume_output(self.state)
         if lease.is_take_over:
             faults.taken_over(self.state)
-        self._live = LiveReply(self.state, self.courier, self.pacer)
         self._call: AgentCall | None = None
         self._called_at = 0.0
         self._agents: dict[str, Agent] = {}
@@ -53,9 +51,9 @@ class TurnRunner(Runner):
             return self._listen(state.now + 0.1) if self._must_hear_back() else self.let_go()
         if state.call is Call.CHECK and state.now < self._called_at + _DECISION_HEAD_START:
             return self._listen(self._called_at + _DECISION_HEAD_START)
-        if self._show():
+        if self.display.show_live():
             return self._listen(0)
-        until = earliest(self.slack_time(), self._live.next_time(), None if state.call else self.agent_time())
+        until = earliest(self.slack_time(), self.display.live_time(), None if state.call else self.agent_time())
         if not state.call and not self._is_worth_waiting():
             return self.let_go()
         return self.wait(min(until or self.leaves_at, state.now + 1, self.leaves_at))
@@ -116,7 +114,7 @@ class TurnRunner(Runner):
         state = self.state
         self.services.telemetry.correlate(state.turn.correlation_id)
         if start.call is not Call.PREPARE:
-            self.reactions.plan()
+            self.display.plan()
             self.guard()
         self._called_at = self.services.runtime.now()
         self._call = AgentCall(self.services, self.mailbox, self._agent(), state, start)
@@ -131,17 +129,6 @@ class TurnRunner(Runner):
                     self.services.chat.whisper(self.state.head.thread, user, sentence)
                 case Count() as count:
                     self.services.telemetry.count(count.metric, count.value, count.dimensions)
-
-    def _show(self) -> bool:
-        """One step towards what the thread should show. False if none is due."""
-        self.reactions.plan()
-        if self.reactions.planned or self._live.wants_permit():
-            self.guard()
-            need = replace(self._live.need(), reactions=len(self.reactions.planned), reactions_held=self.reactions.held)
-            self.pacer.renew(need)
-            self._live.asked()
-            self.reactions.add()
-        return self.tidy() or (not machine.waits_for_slack(self.state) and self._live.write())
 
     def _is_worth_waiting(self) -> bool:
         state, agent_time, slack_time = self.state, self.agent_time(), self.slack_time()
