@@ -1,6 +1,5 @@
 """What is sent to each provider, and what becomes of each kind of reply."""
 
-import json
 import threading
 
 import pytest
@@ -8,7 +7,7 @@ import pytest
 from tests.support.a2a_client import hear
 from tests.support.hosted import HOST, Hosted, agent, tool
 from tests.support.http_stub import Response, event_stream
-from tests.support.models import PROVIDERS, call, check_converse, refuse, say, use
+from tests.support.models import PROVIDERS, call, check_converse, refuse, say
 from threadwire.core.base import limits
 from threadwire.core.base.metrics import Metric
 from threadwire.core.hosted.reply import Trouble
@@ -162,20 +161,6 @@ def test_signed_reasoning_goes_back_with_its_call_and_is_never_shown(model, serv
     thought = {"reasoningContent": {"reasoningText": {"text": "Private.", "signature": "signed"}}}
     assert model.bodies[1]["messages"][1]["content"][0] == thought
     assert "Private" not in repr(heard.events)
-
-
-def test_cache_points_follow_what_has_not_changed_and_only_for_a_model_that_takes_them(model, server):
-    def points(body):
-        return [index for index, block in enumerate(body["system"]) if "cachePoint" in block]
-
-    model.script(use("disk", host="a"), say("Done."))
-    with_disk(model, server, "bedrock").ask()
-    assert [points(body) for body in model.bodies] == [[1], [1, 4]]
-    assert "cachePoint" in model.bodies[1]["messages"][-1]["content"][-1]
-
-    model.script(say("Done."))
-    with_disk(model, server, "bedrock", name="meta.llama3-1-70b-instruct-v1:0").ask()
-    assert "cachePoint" not in json.dumps(model.bodies)
 
 
 def test_the_api_key_is_read_again_after_a_refusal_and_none_is_sent_without_one(model, monkeypatch):

@@ -3,7 +3,14 @@
 from tests.support.agents import ANSWER, sdk1_agent, shared
 from tests.support.sandbox import running_sandbox
 
-HOSTED = {"threadwire.adapters.hosted", "threadwire.core.hosted", "openai", "mcp", "jsonschema"}
+HOSTED = {
+    "threadwire.usecases.hosted",
+    "threadwire.core.hosted",
+    "threadwire.adapters.models",
+    "pydantic_ai",
+    "mcp",
+    "jsonschema",
+}
 
 
 def test_a_whole_turn_on_an_a2a_agent_imports_nothing_of_the_hosted_loop(monkeypatch):

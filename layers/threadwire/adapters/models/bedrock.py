@@ -1,45 +1,45 @@
-"""Models on Bedrock, through ConverseStream."""
+"""Models on Bedrock, through ConverseStream and the function's own role."""
 
-import contextlib
-import re
-from collections.abc import Iterator
+from collections.abc import Sequence
+from typing import Any
 
-from botocore.eventstream import ParserError
-from botocore.exceptions import BotoCoreError, ClientError, NoCredentialsError
-from urllib3.exceptions import HTTPError
+from pydantic_ai.models.bedrock import BedrockConverseModel
+from pydantic_ai.providers.bedrock import BedrockModelProfile, BedrockProvider
 
-from threadwire.adapters.hosted.clients import client
+from threadwire.adapters.aws.regional import client
+from threadwire.adapters.models.claude import binds_reasoning, claude_settings
+from threadwire.adapters.models.endpoint import Credentials, Endpoint, common_settings
 from threadwire.core.config.language_model import LanguageModel
-from threadwire.core.hosted import converse
 from threadwire.core.hosted.assemble import Prompt
-from threadwire.core.hosted.reply import ModelError, Reply, Trouble
-
-# Inside a stream the same codes start with a small letter.
-_PASSING = re.compile(r"throttling|serviceUnavailable|internalServer|model(NotReady|Timeout|StreamError)", re.I)
-# Bedrock has no code for this, and each model's maker words it in its own way.
-_TOO_LONG = re.compile(r"(input|prompt) is too long|too many input tokens|context (length|limit|window)", re.I)
 
 
-def stream(model: LanguageModel, prompt: Prompt, reply: Reply, silence: float) -> Iterator[str]:
-    reader = converse.Reader(reply)
-    try:
-        response = client("bedrock-runtime", model.region, silence).converse_stream(**converse.request(model, prompt))
-        with contextlib.closing(response["stream"]) as events:
-            yield from map(reader.read, events)
-    except ClientError as error:
-        raise _refusal(error) from None
-    except NoCredentialsError:
-        raise ModelError(Trouble.UNAUTHORIZED, "no AWS credentials") from None
-    except (BotoCoreError, HTTPError, ParserError) as error:  # botocore does not wrap what happens mid-stream
-        raise ModelError(Trouble.PASSING, type(error).__name__) from None
+class _Converse(BedrockConverseModel):
+    """Puts the system prompt's cache points where the prompt asks. The library has room for only one."""
+
+    cache_after: Sequence[int] = ()
+
+    def _add_instruction_cache_points(self, system_prompt: list[Any], instruction_parts: Any, settings: Any) -> None:
+        if ttl := settings.get("bedrock_cache_instructions"):
+            for place in sorted({each for each in self.cache_after if each < len(system_prompt)}, reverse=True):
+                system_prompt.insert(place + 1, self._get_cache_point(ttl))
 
 
-def _refusal(error: ClientError) -> ModelError:
-    details = error.response.get("Error", {})
-    code, status = details.get("Code", ""), error.response.get("ResponseMetadata", {}).get("HTTPStatusCode", 0)
-    if _PASSING.match(code) or status == 429 or status >= 500:
-        return ModelError(Trouble.PASSING, code)
-    said = details.get("Message", "")
-    if status in (401, 403):
-        return ModelError(Trouble.UNAUTHORIZED, code, said)
-    return ModelError(Trouble.TOO_LONG if _TOO_LONG.search(said) else Trouble.INVALID, code, said)
+def open_endpoint(model: LanguageModel, credentials: Credentials, prompt: Prompt, silence: float) -> Endpoint:
+    overrides = BedrockModelProfile(
+        json_schema_transformer=None,  # `tools` has fitted them
+        bedrock_supported_on_converse=True,  # Bedrock knows best, and says so in its refusal
+        bedrock_supports_prompt_caching=model.takes_cache_points,
+        bedrock_supports_tool_result_status=False,  # only some models take it, and a failure is marked in its text
+        bedrock_send_back_thinking_parts=True,
+    )
+    provider = BedrockProvider(bedrock_client=client("bedrock-runtime", model.region, silence))
+    converse = _Converse(model.name, provider=provider, profile=overrides)
+    converse.cache_after = prompt.cache_after
+    profile = converse.profile
+    is_claude = profile.get("bedrock_thinking_variant") == "anthropic"
+    settings = claude_settings(model, profile, prompt) if is_claude else common_settings(model)
+    # True leaves `ttl` out. That means five minutes, and a model without the choice refuses the field.
+    lasts_an_hour = prompt.cache_lifetime == "1h" and "1h" in profile.get("supported_cache_retentions", ())
+    ttl = ("1h" if lasts_an_hour else True) if model.takes_cache_points else None
+    settings |= {"bedrock_cache_instructions": ttl or False, "extra_headers": credentials.headers}
+    return Endpoint(converse, settings, ttl, binds_reasoning(profile) or model.is_opaque)

@@ -1,21 +1,18 @@
 """The model that a hosted Agent runs on."""
 
 import re
-from collections.abc import Iterator
 from typing import Annotated, Literal
 
 from pydantic import Field
 
 from threadwire.core.base import limits
 from threadwire.core.config.backend import Header
-from threadwire.core.config.faults import Problem
-from threadwire.core.config.resource import Scope, SecretRef, Section
+from threadwire.core.config.resource import SecretRef, Section
 from threadwire.core.config.values import PositiveCount, Region, Url, shaped
 
 Provider = Literal["bedrock", "openai", "anthropic", "google", "azure"]
 ReasoningEffort = Literal["none", "minimal", "low", "medium", "high", "xhigh", "max"]
 
-_BEDROCK_ID = r"[a-z0-9-]+(\.[a-z0-9:-]+)+|arn:aws[a-z-]*:bedrock:[a-z0-9-]+:[0-9]*:[a-z-]+/[A-Za-z0-9.:/-]+"
 _TAKES_CACHE_POINTS = r"anthropic\.claude-(?!3|v|instant)"
 _PUBLIC_URLS = {
     "openai": "https://api.openai.com/v1",
@@ -47,6 +44,11 @@ class LanguageModel(Section):
         return self.base_url == _PUBLIC_URLS.get(self.provider)
 
     @property
+    def is_opaque(self) -> bool:
+        """Whether its name is an ARN that does not say which model is behind it."""
+        return self.name.startswith("arn:") and not re.search(r":(foundation-model|inference-profile)/", self.name)
+
+    @property
     def secret_refs(self) -> list[SecretRef]:
         return [ref for ref in (self.api_key_secret_ref, *(header.value_secret_ref for header in self.headers)) if ref]
 
@@ -58,19 +60,3 @@ class LanguageModel(Section):
         if self.provider == "bedrock":
             return bool(re.search(_TAKES_CACHE_POINTS, self.name))
         return self.provider == "anthropic"
-
-    def problems(self, field: str, scope: Scope) -> Iterator[Problem]:
-        if self.provider == "bedrock":
-            if self.url or self.api_key_secret_ref:
-                yield field, "url and apiKeySecretRef go with provider: openai. Add that, or remove them."
-            elif not re.fullmatch(_BEDROCK_ID, self.name):
-                yield f"{field}.name", "must be a Bedrock model's or inference profile's id, or its ARN."
-            if (self.temperature or 0) > 1:
-                yield f"{field}.temperature", "must be at most 1 on Bedrock."
-            return
-        if self.region or self.prompt_cache is not None:
-            yield field, "region and promptCache go with provider: bedrock. Remove them."
-        if not self.url:
-            yield f"{field}.url", "is required. Write what comes before /chat/completions, such as https://host/v1."
-        elif self.api_key_secret_ref:
-            yield from scope.cleartext(f"{field}.url", self.url)

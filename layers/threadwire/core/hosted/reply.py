@@ -71,11 +71,11 @@ class Reply:
         return text
 
     def call(self, key: object, name: str = "", arguments: str = "") -> None:
+        """Adds to the call that `key` stands for. Calls past the limit for one step are left out."""
         if key in self.calls or len(self.calls) < limits.TOOL_CALLS_A_STEP:
             call = self.calls.setdefault(key, _PartialCall())
             call.name = call.name or well_formed(name[:_NAME_CHARS])
             call.arguments.append(arguments)
-        self.grow(arguments or " ")
 
     def message(self, index: int) -> Message:
         """As the transcript's message number `index`. The calls of a reply that was cut off may be half written."""

@@ -1,13 +1,10 @@
 """A prompt's messages in the form that every provider accepts."""
 
-import re
 from collections.abc import Iterator
 
 from threadwire.core.hosted.arguments import parsed
 from threadwire.core.hosted.assemble import Prompt
 from threadwire.core.hosted.messages import Call, Message
-
-_TOOL_NAME = re.compile(r"[A-Za-z0-9_-]{1,64}")
 
 
 def sendable(prompt: Prompt) -> Iterator[Message]:
@@ -28,5 +25,4 @@ def sendable(prompt: Prompt) -> Iterator[Message]:
 
 
 def _well_formed(call: Call) -> Call:
-    name = call.name if _TOOL_NAME.fullmatch(call.name) else "unknown"
-    return Call(call.id, name, call.arguments if parsed(call.arguments) else "{}")
+    return call if call.arguments.strip() and parsed(call.arguments) is not None else Call(call.id, call.name, "{}")

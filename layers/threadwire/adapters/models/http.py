@@ -1,0 +1,36 @@
+"""The HTTP client that every provider's SDK is given.
+
+An SDK reads keys, headers and proxies from the environment. So it gets only a placeholder key, and this client replaces
+its headers with the config's as each request leaves.
+"""
+
+import functools
+
+import httpx2
+
+from threadwire.adapters.http.client import trust
+from threadwire.core.base import limits
+
+PLACEHOLDER_KEY = "replaced-on-each-request"
+_SDK_HEADERS = ("host", "accept", "content-type", "content-length", "user-agent", "anthropic-version", "anthropic-beta")
+
+
+def http_client(headers: dict[str, str]) -> httpx2.AsyncClient:
+    """For one request. It is never closed, since its connections are shared. `response` limits the wait to read."""
+
+    async def set_headers(request: httpx2.Request) -> None:
+        kept = {name: request.headers[name] for name in _SDK_HEADERS if name in request.headers}
+        sent = kept | headers
+        if "anthropic-beta" in kept and "anthropic-beta" in headers:  # a list, of which the request needs both parts
+            sent["anthropic-beta"] += f",{kept['anthropic-beta']}"
+        request.headers = httpx2.Headers(sent)
+        request.extensions["timeout"] = {"connect": limits.AGENT_CONNECT_TIME}
+
+    return httpx2.AsyncClient(
+        transport=_connections(), trust_env=False, follow_redirects=False, event_hooks={"request": [set_headers]}
+    )
+
+
+@functools.cache
+def _connections() -> httpx2.AsyncHTTPTransport:
+    return httpx2.AsyncHTTPTransport(verify=trust(""), trust_env=False)
