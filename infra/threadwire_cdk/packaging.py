@@ -57,9 +57,6 @@ def dependencies_for(providers: Iterable[Provider]) -> Dependencies:
     return Dependencies((*BASE.requirements, "hosted.txt", *sdks), (*BASE.services, *_HOSTED_SERVICES))
 
 
-HOSTED = dependencies_for(["openai"])
-
-
 def host_architecture() -> Architecture:
     """The architecture whose layer this machine can run, if it runs Linux."""
     return "arm64" if platform.machine() in ("aarch64", "arm64") else "x86_64"

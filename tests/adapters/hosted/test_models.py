@@ -6,8 +6,8 @@ import pytest
 
 from tests.support.a2a_client import hear
 from tests.support.hosted import HOST, Hosted, agent, tool
-from tests.support.http_stub import Response, event_stream
-from tests.support.models import PROVIDERS, call, check_converse, refuse, say
+from tests.support.http_stub import event_stream
+from tests.support.models import CURRENT, PROVIDERS, call, check_converse, refuse, say
 from threadwire.core.base import limits
 from threadwire.core.base.metrics import Metric
 from threadwire.core.hosted.reply import Trouble
@@ -153,34 +153,38 @@ def test_malformed_calls_and_empty_replies_do_not_spoil_later_requests(model, se
     assert hosted.ask().text == "No tools now."
 
 
-def test_signed_reasoning_goes_back_with_its_call_and_is_never_shown(model, server):
-    model.script(say("", call("disk", host="db1"), thinking="Private."), say("Full."))
+@pytest.mark.parametrize("name", CURRENT)
+def test_current_models_hold_a_thread_with_tools_over_time_and_their_reasoning_is_never_shown(model, server, name):
+    helper = agent(model=model.spec(name), guidance="Use @disk-use.")
+    hosted = Hosted(helper, tool("disk-use", server.url, readOnly=True, inputSchema=HOST))
 
-    heard = with_disk(model, server, "bedrock").ask()
+    def calls_it(body):
+        return say("", call(model.tools()[0], host="db1"), thinking="Private.")
 
-    thought = {"reasoningContent": {"reasoningText": {"text": "Private.", "signature": "signed"}}}
-    assert model.bodies[1]["messages"][1]["content"][0] == thought
-    assert "Private" not in repr(heard.events)
+    model.script(calls_it, say("Full.", thinking="Private."), calls_it, say("Still full."))
 
+    first = hosted.ask("disks?")
+    hosted.runtime.ahead += 20 * limits.MINUTE
+    second = hosted.ask("and now?")
 
-def test_the_api_key_is_read_again_after_a_refusal_and_none_is_sent_without_one(model, monkeypatch):
-    monkeypatch.setenv("OPENAI_API_KEY", "ambient")
-    hosted = Hosted(agent(model=model.spec(apiKeySecretRef={"name": "key"})), secrets={"default/key/token": "old"})
-    model.script(say("One."), refuse(401), say("Two."), say("Three."))
-
-    hosted.ask()
-    hosted.secrets.stored["default/key/token"] = "new"
-    assert hosted.ask().text == "Two."
-    Hosted(agent(model=model.spec())).ask()
-
-    assert [request.headers["Authorization"] for request in model.requests] == ["Bearer old"] * 2 + ["Bearer new", None]
+    assert (first.text, second.text, len(server.requests)) == ("Full.", "Still full.", 2)
+    assert "Private" not in repr(first.events + second.events)
 
 
-def test_a_redirect_is_not_followed(model, server):
-    model.script(Response(307, b"", {"Location": server.url}))
+@pytest.mark.parametrize("text", ["<think>Private musing.</think>\n\nYes.", "Private musing.\n</think>\n\nYes."])
+def test_reasoning_in_the_text_is_neither_the_answer_nor_stored(model, text):
+    hosted = Hosted(agent(model=model.spec()))
+    model.script(say(text))
 
-    assert Hosted(agent(model=model.spec())).ask().state == "failed"
-    assert not server.requests
+    assert hosted.ask().text == "Yes."
+    assert "Private" not in repr(hosted.transcript)
+
+
+@pytest.mark.parametrize("reason", ["error", "abort", "insufficient_system_resource"])
+def test_an_aborted_answer_is_taken_back_and_asked_for_again(model, reason):
+    model.script(say("It is safe to delete the volume", stop=reason), say("Not before the backup."))
+
+    assert Hosted(agent(model=model.spec())).ask().text == "Not before the backup."
 
 
 @pytest.mark.parametrize("provider", PROVIDERS)

@@ -56,7 +56,7 @@ def model_error(error: Exception, secrets: Iterable[str]) -> ModelError:
         if isinstance(error, exceptions.ContentFilterError):
             trouble = Trouble.DECLINED
         return ModelError(trouble, type(error).__name__, _quotable(str(error), secrets))
-    status = getattr(error, "status_code", None) or getattr(error.__cause__, "status_code", None)
+    status = _status(error)
     said = _reason(error.body) or (error.message if error.body is None else str(error.body))
     words = f"{error.provider_error_code} {error.provider_error_type} {said}"
     detail = " ".join(filter(None, [status and f"HTTP {status}", _code(error.provider_error_code)]))
@@ -65,6 +65,12 @@ def model_error(error: Exception, secrets: Iterable[str]) -> ModelError:
 
 def refuses_reasoning(error: ModelError) -> bool:
     return error.trouble is Trouble.INVALID and bool(_REFUSED_REASONING.search(f"{error.detail} {error.said}"))
+
+
+def _status(error: exceptions.ModelAPIError) -> int | None:
+    """The library gives none for a redirect, so that is read from the SDK's own error."""
+    response = getattr(error.__cause__, "response", None)
+    return getattr(error, "status_code", None) or getattr(response, "status_code", None)
 
 
 def _trouble(error: exceptions.ModelAPIError, status: int | None, words: str) -> Trouble:

@@ -1,0 +1,23 @@
+import socket
+
+import pytest
+
+from tests.adapters.hosted.conftest import model, server
+
+__all__ = ["model", "server"]
+
+
+@pytest.fixture(autouse=True)
+def only_loopback(monkeypatch):
+    """An SDK that fell back to its provider's real address would fail the test before any packet left."""
+    resolve, refused = socket.getaddrinfo, []
+
+    def guarded(host, *arguments, **options):
+        if host not in ("127.0.0.1", b"127.0.0.1"):
+            refused.append(host)
+            raise socket.gaierror
+        return resolve(host, *arguments, **options)
+
+    monkeypatch.setattr(socket, "getaddrinfo", guarded)
+    yield
+    assert not refused
