@@ -13,7 +13,9 @@ _APP_NAME_CHARS = 35
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--name", default=project.APP_NAME, help="the app's name in Slack (default: %(default)s)")
-    parser.add_argument("--url", help="use this request URL and the local config, and ask no deployment")
+    where = parser.add_mutually_exclusive_group()
+    where.add_argument("--socket", action="store_true", help="for `threadwire sandbox --socket`, with the local config")
+    where.add_argument("--url", help="use this request URL and the local config, and ask no deployment")
     project.add_config_argument(parser)
     deployment.add_arguments(parser)
     parser.epilog = "It follows the deployed config. To add scopes before a deploy, name the new one with --config."
@@ -22,7 +24,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     if not 0 < len(args.name.strip()) <= _APP_NAME_CHARS:
         raise CommandError(f"--name must be 1 to {_APP_NAME_CHARS} characters long.")
-    if args.url is None:
+    if args.socket:
+        config, url = project.load(args), ""
+    elif args.url is None:
         with deployment.connect(args) as target:
             config = project.load(args) if args.config else target.config
             url = target.slack_request_url
@@ -30,5 +34,10 @@ def run(args: argparse.Namespace) -> int:
         config, url = project.load(args), args.url
     else:
         raise CommandError("--url must be an https URL, such as https://bot.example.com/slack/events.")
-    print(json.dumps(manifest.manifest(config, args.name.strip(), url), indent=2))
+    document = manifest.manifest(config, args.name.strip(), url)
+    if args.socket:  # Socket Mode takes the place of both request URLs
+        settings = document["settings"]
+        settings["socket_mode_enabled"] = True
+        del settings["event_subscriptions"]["request_url"], settings["interactivity"]["request_url"]
+    print(json.dumps(document, indent=2))
     return 0
