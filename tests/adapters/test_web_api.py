@@ -56,6 +56,26 @@ def test_a_call_that_times_out_is_not_resent_and_may_have_taken_effect(slack, wo
     assert len(workspace.roots(CHANNEL)) == 1
 
 
+@pytest.mark.parametrize("broken", [httpx.RemoteProtocolError("cut"), ConnectionResetError(), httpx.Response(502)])
+def test_a_call_is_never_resent(stack, broken):
+    requests = []
+
+    def serve(request):
+        requests.append(request)
+        if isinstance(broken, Exception):
+            raise broken
+        return broken
+
+    with httpx.Client(transport=httpx.MockTransport(serve)) as client, pytest.raises((SlackError, ConnectionError)):
+        web_api(client, "http://127.0.0.1:9/", stack).call("chat.postMessage", channel=CHANNEL, text="hello")
+    assert len(requests) == 1
+
+
+def test_a_refusal_carries_slacks_own_details(slack):
+    with pytest.raises(SlackError, match=r"^invalid_blocks: \[ERROR\] unsupported block type: new$"):
+        slack.call("chat.postMessage", channel=CHANNEL, blocks=[{"type": "new"}])
+
+
 def test_a_call_that_never_connected_had_no_effect(stack):
     with loopback.listen() as listener:
         closed = loopback.url_of(listener)

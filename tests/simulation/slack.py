@@ -24,7 +24,7 @@ class Client:
             self._process, method, latency, lambda: workspace.call(method, arguments), _ERRORS
         )
         if not answer["ok"]:
-            raise SlackError(answer["error"], answer.get("retry_after", 0))
+            raise SlackError.of(answer, answer.get("retry_after", 0))
         return answer
 
     def upload(self, channel, thread_ts, filename, content):

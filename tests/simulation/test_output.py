@@ -13,7 +13,7 @@ from threadwire.core.base import limits
 from threadwire.core.base.metrics import Metric
 from threadwire.core.chat import sentences
 from threadwire.core.slack import delivery
-from threadwire_sandbox.slack import CHANNEL, LEAD
+from threadwire_sandbox.slack import BOT_USER, CHANNEL, LEAD
 
 
 def methods(world):
@@ -175,6 +175,71 @@ def test_a_permanent_error_is_recorded_and_not_retried():
         world.settle()
         assert methods(world)["chat.postMessage"] == world.telemetry.counts[Metric.POSTS_ABANDONED,] == 1
         assert [entry.outcome for entry in world.audit("post_abandoned")] == ["is_archived"]
+
+
+@pytest.mark.parametrize("code", ["accesslimited", "org_login_required", "not_in_channel", "never_seen_before"])
+def test_an_answer_comes_late_after_a_refusal_that_passes(code):
+    with World(binding={"chat": {"output": "final"}}) as world:
+        world.slack.fail_next("chat.postMessage", code, times=3)
+        root = world.slack.mention("write 10 1")
+        world.settle()
+        assert is_whole(world, root) and not world.audit("post_abandoned")
+
+
+def test_an_answer_is_finished_when_the_app_is_invited_back(world):
+    root = world.slack.mention("lines 20 1")
+    world.run(5)
+    world.slack.channels[CHANNEL].members.remove(BOT_USER)
+    world.run(40)
+    world.slack.channels[CHANNEL].members.append(BOT_USER)
+    world.settle()
+    [message] = world.answers(root)
+    assert (message.visible_text.count("line"), message.buttons) == (20, [])
+
+
+@pytest.mark.parametrize(
+    ("code", "patience"),
+    [("never_seen_before", limits.UNKNOWN_ERROR_TIME), ("not_in_channel", limits.CHANNEL_CLOSED_TIME)],
+)
+def test_a_refusal_that_never_passes_is_retried_for_a_bounded_time(code, patience):
+    with World(binding={"chat": {"output": "final"}}) as world:
+        world.slack.fail_next("chat.postMessage", code, times=1000)
+        world.slack.mention("hello")
+        started = world.clock.now
+        world.settle()
+        [entry] = world.audit("post_abandoned")
+        assert entry.outcome == code
+        assert patience < entry.at - started < patience + limits.POST_BACKOFF_MAX + 2 * limits.MINUTE
+
+
+@pytest.mark.parametrize("output", ["stream", "final"])
+@pytest.mark.parametrize("fault", [None, "internal_error"])
+def test_nothing_stays_at_the_top_of_the_channel_when_the_thread_is_gone(output, fault):
+    with World(binding={"chat": {"output": output} if output == "final" else {}}) as world:
+        if fault:
+            world.slack.fail_next("chat.postMessage", fault, after_effect=True)
+        root = world.slack.mention("write 20 5")
+        world.delay_of = lambda payload: None  # so the deletion is found only by posting
+        world.slack.delete(root.channel, root.ts)
+        world.settle()
+        assert world.agent.runs and world.slack.roots(CHANNEL) == []
+        assert not world.telemetry.counts[Metric.POSTS_ABANDONED,]
+
+
+@pytest.mark.parametrize(("words", "is_new"), [("lines 1 20", True), ("lines 9 10", True), ("write 100 5", False)])
+def test_a_late_answer_is_a_new_message_since_an_edit_notifies_nobody(world, words, is_new):
+    root = world.slack.mention(words)
+    [first] = world.run_until(lambda: world.answers(root))
+    world.settle()
+    [answer] = world.answers(root)
+    assert (answer.ts != first.ts, answer.buttons) == (is_new, [])
+
+
+def test_stop_stays_below_the_text_of_a_long_reply(world):
+    root = world.slack.mention("lines 80 0.5")
+    world.run(30)
+    [message] = world.answers(root)
+    assert [block["type"] for block in message.blocks][-2:] == ["markdown", "actions"]
 
 
 def test_an_answer_waits_for_a_revoked_token_to_be_replaced_and_later_turns_wait_for_it(world):

@@ -72,8 +72,8 @@ class Thread:
         if chunks and self.stream_ts:
             self.call("chat.appendStream", ts=self.stream_ts, chunks=chunks)
         elif chunks:
-            recipient = {"recipient_user_id": ENGINEER, "recipient_team_id": TEAM}
-            self.stream_ts = self.call("chat.startStream", thread_ts=self.root, chunks=chunks, **recipient).ts
+            options = {"recipient_user_id": ENGINEER, "recipient_team_id": TEAM, "task_display_mode": "plan"}
+            self.stream_ts = self.call("chat.startStream", thread_ts=self.root, chunks=chunks, **options).ts
         return True
 
     @property

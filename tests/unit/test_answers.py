@@ -7,8 +7,9 @@ from threadwire.core.agents.messages import Pause, Question
 from threadwire.core.base.formats import NewerFormat
 from threadwire.core.chat.answers import InvalidAnswer, pressed_choices, typed_choices
 from threadwire.core.chat.buttons import Action
+from threadwire.core.chat.content import PausePrompt
 from threadwire.core.slack.buttons import input_id, parse_press
-from threadwire.core.slack.render import prompt_message, reply_messages
+from threadwire.core.slack.render import prompt_messages, reply_messages
 from threadwire_sandbox.slack import CHANNEL, LEAD
 
 REGION = Question(text="Where?", choices=("Europe", "US, east", "Asia"))
@@ -29,7 +30,8 @@ def payload(message, button, **options):
 
 def submit(pause, *given):
     choices = {input_id(number): picked for number, picked in enumerate(given)}
-    return parse_press(payload(prompt_message(pause, "p1"), "Submit", choices=choices))
+    [message] = prompt_messages(PausePrompt(pause=pause, ref="p1")).messages
+    return parse_press(payload(message, "Submit", choices=choices))
 
 
 @pytest.mark.parametrize(

@@ -9,12 +9,15 @@ from threadwire_sandbox.slack.arguments import Json, Refusal
 
 MOST_BLOCKS = 50
 MARKDOWN_UNITS = 12_000
+MESSAGE_UNITS = 11_340  # of all the text of several blocks: the most below what Slack has been seen to refuse
+TABLE_ROWS, TABLE_COLUMNS, TABLE_UNITS = 100, 20, 10_000
+PLAN_TASKS = 50
 TASK_STATUSES = ("pending", "in_progress", "complete", "error")
 
 _OPTIONS = {"radio_buttons": 10, "checkboxes": 10, "static_select": 100, "multi_static_select": 100, "overflow": 5}
 _CONTROLS = {"button", *_OPTIONS}
 _RICH_PARTS = ("rich_text_section", "rich_text_preformatted", "rich_text_quote", "rich_text_list")
-_TABLE_RULE = re.compile(r"^ *\|? *:?-+:? *\|[ :|-]*$", re.MULTILINE)
+_TABLE_RULE = re.compile(r"^ *\|? *:?-+:? *\|[ :|-]*$((?:\n.*\|.*)*)", re.MULTILINE)  # and the rows under it
 
 
 def units(text: str) -> int:
@@ -31,10 +34,17 @@ def check(blocks: list[Any]) -> None:
     except (KeyError, TypeError, AttributeError) as error:
         raise Refusal("invalid_blocks", f"missing or malformed field: {error}") from None
     markdown = [block["text"] for block in blocks if block["type"] == "markdown"]
-    if sum(map(units, markdown)) > MARKDOWN_UNITS:
+    if sum(map(units, markdown)) > MARKDOWN_UNITS or (len(blocks) > 1 and text_units(blocks) > MESSAGE_UNITS):
         raise Refusal("msg_blocks_too_long")
-    tables = sum(len(_TABLE_RULE.findall(markup.prose(text))) for text in markdown)
-    _need(len(blocks) + tables <= MOST_BLOCKS, f"the tables expand to more than {MOST_BLOCKS} blocks")
+    tables = [rows for text in markdown for rows in _TABLE_RULE.findall(markup.prose(text))]
+    _need(len(blocks) + len(tables) <= MOST_BLOCKS, f"the tables expand to more than {MOST_BLOCKS} blocks")
+    _need(all(rows.count("\n") < TABLE_ROWS for rows in tables), f"a table has more than {TABLE_ROWS} rows")
+    _need(not {"plan", "task_card"} <= {block["type"] for block in blocks}, "a plan cannot be beside a task card")
+
+
+def text_units(blocks: Any) -> int:
+    texts = (node.get(part) for node in markup.nodes(blocks) for part in ("text", "title"))
+    return sum(units(text) for text in texts if isinstance(text, str))
 
 
 def _need(holds: object, why: str) -> None:
@@ -135,6 +145,20 @@ def _task_card(block: Json) -> None:
             _rich_text(block[name])
 
 
+def _plan(block: Json) -> None:
+    _need(block["title"].strip(), "a plan needs a title")
+    for task in _several(block["tasks"], PLAN_TASKS):
+        _task_card(task)
+    _check_ids(block["tasks"], "task_id")
+
+
+def _table(block: Json) -> None:
+    for row in _several(block["rows"], TABLE_ROWS):
+        for cell in _several(row, TABLE_COLUMNS):
+            _need(cell["type"] in ("raw_text", "raw_number", "rich_text"), f"unsupported cell: {cell['type']}")
+    _need(text_units(block) <= TABLE_UNITS, f"a table holds at most {TABLE_UNITS} characters")
+
+
 _BLOCKS: dict[str, Callable[[Json], object]] = {
     "actions": lambda block: _elements(_several(block["elements"], 25), _CONTROLS - {"multi_static_select"}),
     "context": _context,
@@ -144,7 +168,9 @@ _BLOCKS: dict[str, Callable[[Json], object]] = {
     "image": lambda block: _string(block["alt_text"], 2000, "alt_text"),
     "input": _input,
     "markdown": lambda block: _need(block["text"].strip(), "a markdown block needs text"),
+    "plan": _plan,
     "rich_text": _rich_text,
     "section": _section,
+    "table": _table,
     "task_card": _task_card,
 }

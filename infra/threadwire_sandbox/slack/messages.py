@@ -4,7 +4,7 @@ import copy
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from threadwire_sandbox.slack import markup
+from threadwire_sandbox.slack import markup, rich_text
 from threadwire_sandbox.slack.arguments import Json
 from threadwire_sandbox.slack.directory import APP, BOT_ID
 
@@ -15,11 +15,6 @@ class Button(NamedTuple):
     block_id: str
     value: str
     type: str
-
-
-def rich_text(text: str) -> Json:
-    section = {"type": "rich_text_section", "elements": [{"type": "text", "text": text}]}
-    return {"type": "rich_text", "elements": [section]}
 
 
 @dataclass
@@ -37,6 +32,7 @@ class Message:
     only_for: str | None = None  # the one reader of an ephemeral message
     streaming_since: float | None = None
     stream_form: str = ""  # `chunks` or `markdown_text`, once a stream has used either
+    folds_cards: bool = False  # its stream was started with `task_display_mode: plan`
     revision: int = 0  # the workspace's count of changes when this message last changed
 
     @property
@@ -62,7 +58,9 @@ class Message:
 
     @property
     def cards(self) -> list[Json]:
-        return [block for block in self.blocks if block["type"] == "task_card"]
+        """Loose, or folded into a plan."""
+        loose = [block for block in self.blocks if block["type"] == "task_card"]
+        return loose + [task for block in self.blocks if block["type"] == "plan" for task in block["tasks"]]
 
     @property
     def visible_text(self) -> str:
@@ -87,7 +85,8 @@ class Message:
 
     def wire(self, *, whole_metadata: bool = True) -> Json:
         # Slack does not give a Markdown block back: it stores rich text.
-        blocks = [rich_text(markup.as_read(b["text"])) if b["type"] == "markdown" else b for b in self.blocks]
+        stored = (rich_text.of_markdown(b["text"]) if b["type"] == "markdown" else [b] for b in self.blocks)
+        blocks = [block for group in stored for block in group]
         metadata = self.metadata
         if metadata and not whole_metadata:
             metadata = {"event_type": metadata["event_type"]}
@@ -107,9 +106,13 @@ class Message:
 def _read(block: Json) -> str:
     if block["type"] == "markdown":
         return markup.as_read(block["text"])
-    shown = [block.get(part) for part in ("text", "fields", "label", "details", "output")]
-    if block["type"] in ("context", "rich_text"):
+    if block["type"] in ("rich_text", "table"):
+        return rich_text.as_read(block)
+    if block["type"] == "plan":
+        return "\n".join([block["title"], *(_read({**task, "type": "task_card"}) for task in block["tasks"])])
+    if block["type"] == "task_card":  # its title is plain text, in which Slack decodes nothing
+        return "\n".join([block["title"], *(_read(block[part]) for part in ("details", "output") if part in block)])
+    shown = [block.get(part) for part in ("text", "fields", "label")]
+    if block["type"] == "context":
         shown.append(block["elements"])
-    texts = [node for node in markup.nodes(shown) if isinstance(node.get("text"), str)]
-    lines = [node["text"] if node["type"] == "text" else markup.decoded(node["text"]) for node in texts]
-    return "\n".join([markup.decoded(block["title"]), *lines] if block["type"] == "task_card" else lines)
+    return "\n".join(markup.decoded(node["text"]) for node in markup.nodes(shown) if isinstance(node.get("text"), str))

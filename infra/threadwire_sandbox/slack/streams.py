@@ -5,12 +5,12 @@ import re
 from typing import Any
 
 from threadwire_sandbox.slack import blocks as block_kit
-from threadwire_sandbox.slack import markup
+from threadwire_sandbox.slack import markup, rich_text
 from threadwire_sandbox.slack.arguments import Arguments, Json, Refusal
 from threadwire_sandbox.slack.chat import tag
 from threadwire_sandbox.slack.directory import BOT_ID, BOT_USER
 from threadwire_sandbox.slack.history import History
-from threadwire_sandbox.slack.messages import Message, rich_text
+from threadwire_sandbox.slack.messages import Message
 
 STREAM_BYTES = 10_600
 CARD_FIELD_UNITS = 256
@@ -23,6 +23,9 @@ def start(history: History, arguments: Arguments) -> Json:
         raise Refusal("invalid_thread_ts")
     if channel.kind != "im":
         _check_recipient(history, arguments)
+    if arguments.text("task_display_mode") not in ("", "timeline", "plan"):
+        raise Refusal("invalid_arguments", "task_display_mode must be timeline or plan")
+    message.folds_cards = arguments.text("task_display_mode") == "plan"
     _extend(history, message, arguments)
     message.streaming_since = history.clock()
     history.add(message)
@@ -85,32 +88,42 @@ def _extend(history: History, message: Message, arguments: Arguments) -> None:
     blocks = copy.deepcopy(message.blocks)
     try:
         for chunk in chunks:
-            _apply(blocks, chunk)
+            _apply(blocks, chunk, message.folds_cards)
     except (KeyError, TypeError, AttributeError):
         raise Refusal("invalid_chunks") from None
     if len(blocks) > block_kit.MOST_BLOCKS:
         raise Refusal("msg_blocks_too_many")
-    texts = [node.get(part) for node in markup.nodes(blocks) for part in ("text", "title")]
+    counted_twice = [node.get(part) for node in markup.nodes(blocks) for part in ("details", "output")]
+    texts = [node.get(part) for node in markup.nodes([blocks, counted_twice]) for part in ("text", "title")]
     if sum(len(text.encode(errors="replace")) for text in texts if isinstance(text, str)) > STREAM_BYTES:
         raise Refusal("msg_too_long")
     message.blocks, message.stream_form = blocks, form
     message.text = "\n".join([*(card["title"] for card in message.cards), message.markdown]).strip()
     live = "\n".join([*(card["title"] for card in message.cards), markup.block_prose(blocks)])
-    history.record_effects(message, markup.pings(live), markup.urls(markup.block_prose(blocks)))
+    history.record_effects(message, markup.pings(live), markup.images(blocks))  # a stream unfurls no link
 
 
-def _apply(blocks: list[Json], chunk: Any) -> None:
+def _apply(blocks: list[Json], chunk: Any, folds_cards: bool) -> None:
     if chunk["type"] == "markdown_text":
         if not blocks or blocks[-1]["type"] != "markdown":
             blocks.append({"type": "markdown", "text": ""})
         blocks[-1]["text"] += chunk["text"]
     elif chunk["type"] == "task_update":
-        _update_card(blocks, chunk)
+        _update_card(_plan(blocks)["tasks"] if folds_cards else blocks, chunk)
+    elif chunk["type"] == "plan_update" and 0 < block_kit.units(chunk["title"]) <= CARD_FIELD_UNITS:
+        if folds_cards:
+            _plan(blocks)["title"] = chunk["title"]
     elif chunk["type"] == "blocks":
         block_kit.check(chunk["blocks"])
         blocks += chunk["blocks"]
-    elif chunk["type"] != "plan_update":
+    else:
         raise Refusal("invalid_chunks")
+
+
+def _plan(blocks: list[Json]) -> Json:
+    if not any(block["type"] == "plan" for block in blocks):
+        blocks.append({"type": "plan", "title": "Thinking", "tasks": []})
+    return next(block for block in blocks if block["type"] == "plan")
 
 
 def _update_card(blocks: list[Json], chunk: Json) -> None:
@@ -123,4 +136,4 @@ def _update_card(blocks: list[Json], chunk: Json) -> None:
     card |= {"title": chunk["title"], "status": chunk["status"]}
     for part in ("details", "output"):
         if chunk.get(part):  # Slack appends these, where it replaces the title and the status
-            card.setdefault(part, rich_text(""))["elements"][0]["elements"][0]["text"] += chunk[part]
+            card.setdefault(part, rich_text.of_text(""))["elements"][0]["elements"][0]["text"] += chunk[part]

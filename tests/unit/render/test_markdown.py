@@ -62,6 +62,43 @@ def test_code_goes_to_the_margin_and_is_closed(text, written):
     assert markdown_of(text) == [written]
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Check spec.containers[0].image now",
+        "https://api.example.com/issues?filter[state]=open",
+        "https://prom.example.com/graph?g0.expr=rate(x[5m])",
+        "[see https://a.test/x] and os.environ[name](1) in Node.js/`v20`",
+        '["https://a.test/x"]',
+    ],
+)
+def test_brackets_after_a_dotted_name_or_a_url_stay_where_they_are(text):
+    assert shown(text).replace("`", "") == text.replace("`", "")
+
+
+@pytest.mark.parametrize("info", ['bash title="deploy.sh"', "js {1,3-4} showLineNumbers", "yaml:k8s/app.yaml", "c++"])
+def test_a_fences_options_are_no_line_of_code(info):
+    assert markdown_of(f"```{info}\nx\n```") == [f"```{info}\nx\n```"]
+
+
+@pytest.mark.parametrize("code", ["kubectl get pods", 'export A="b"', "https://a.test"])
+def test_code_on_the_fences_own_line_is_not_hidden(code):
+    assert markdown_of(f"```{code}\n```") == [f"```\n{code}\n```"]
+
+
+@pytest.mark.parametrize(
+    ("after", "written"),
+    [
+        ("   - b\n     - if a failed\n2. Done", "   - b\n     - if a failed\n2. Done"),
+        ("     - deep\n       - deeper\n   - b", "- deep\n  - deeper\n- b"),
+        ("     Wait.\n2. Done", "Wait.\n\n2. Done"),
+    ],
+)
+def test_a_list_keeps_its_levels_after_code(after, written):
+    [markdown] = markdown_of(f"1. Drain\n   - a\n     ```sh\n     drain a\n     ```\n{after}")
+    assert markdown == f"1. Drain\n   - a\n```sh\ndrain a\n```\n{written}"
+
+
 def test_a_lone_surrogate_is_replaced():
     assert shown("a\ud800b") == "a\ufffdb"
 

@@ -6,7 +6,8 @@ from hypothesis import strategies as st
 
 from tests.support.rendering import Thread, assert_inert, tricky_texts
 from threadwire.core.agents.messages import Pause, Question, ToolRequest
-from threadwire.core.slack.render import prompt_message, unusable
+from threadwire.core.chat.content import PausePrompt
+from threadwire.core.slack.render import prompt_messages, unusable
 from threadwire_sandbox.slack.markup import nodes
 
 
@@ -23,11 +24,17 @@ def question(choices=0, *, length=5, multiple=False, text="Which?"):
     return Question(text=text, choices=tuple(str(n).rjust(length, "c") for n in range(choices)), multiple=multiple)
 
 
+def prompt_message(pause, ref, **fields):
+    [message] = prompt_messages(PausePrompt(pause=pause, ref=ref, **fields)).messages
+    return message
+
+
 def show(pause):
     """The open prompt, after Slack has also taken its closed and its plain forms."""
     assert unusable(pause) == ""
     thread, message = Thread(), prompt_message(pause, "p1")
-    closed = prompt_message(pause, "p1", ending="Answered by <@U0ENGINEER>.")
+    answers = (("a" * 5000,),) * len(pause.questions)
+    closed = prompt_message(pause, "p1", ending="Answered by <@U0ENGINEER>.", answers=answers)
     assert thread.update(thread.post(message), closed).buttons == []
     thread.post(message.simplified())
     posted = thread.post(message)
@@ -36,9 +43,8 @@ def show(pause):
 
 
 def code_in(posted):
-    return [
-        node["elements"][0]["text"] for node in nodes(posted.blocks) if node.get("type") == "rich_text_preformatted"
-    ]
+    parts = [node for node in nodes(posted.blocks) if node.get("type") == "rich_text_preformatted"]
+    return ["".join(element["text"] for element in part["elements"]) for part in parts]
 
 
 def test_an_approval_shows_the_tool_and_its_arguments_exactly():
@@ -65,10 +71,6 @@ def test_characters_that_hide_or_reorder_are_spelled_out():
 @pytest.mark.parametrize(
     ("fits", "too_much"),
     [
-        (approval("x" * 3000), approval("x" * 3001)),
-        (approval("😀" * 1500), approval("😀" * 1501)),
-        (approval("\u200b" * 500), approval("\u200b" * 501)),
-        (approval("x" * 1800, "x" * 1800), approval("x" * 1800, "x" * 1801)),
         (approval(*["{}"] * 20), approval(*["{}"] * 21)),
         (approval("{}", name="é" * 150), approval("{}", name="é" * 150 + "x")),
         (approval(""), approval("", name=" ")),
@@ -81,6 +83,51 @@ def test_characters_that_hide_or_reorder_are_spelled_out():
 def test_a_pause_is_shown_up_to_each_limit_and_refused_past_it(fits, too_much):
     show(fits)
     assert unusable(too_much)
+
+
+def manifest(size):
+    return json.dumps({"manifest": "".join(f"key{number}: é<{number}>\n" for number in range(size // 22))})
+
+
+def test_a_manifest_of_a_few_kilobytes_is_shown_whole_in_the_prompt():
+    arguments = manifest(4400)
+    assert len(arguments) > 3600
+    assert code_in(show(approval(arguments))) == [arguments]
+    assert arguments in "".join(block["text"]["text"] for block in plain_sections(approval(arguments)))
+
+
+def plain_sections(pause):
+    return [block for block in prompt_message(pause, "p1").simplified().blocks if block["type"] == "section"]
+
+
+@pytest.mark.parametrize("tools", [1, 20])
+def test_longer_arguments_are_whole_in_a_file_or_else_in_messages(tools):
+    arguments = [manifest(150_000 // tools) + str(number) for number in range(tools)]
+    prompt = PausePrompt(pause=approval(*arguments), ref="p1")
+    assert "file above" in show(prompt.pause).visible_text
+    assert prompt_messages(prompt).file.split("\n")[1::3] == arguments
+    preface = prompt_messages(prompt, may_attach=False).preface
+    assert "".join(code for message in preface for code in code_in(Thread().post(message))) == "".join(arguments)
+
+
+def test_data_that_came_with_a_question_is_shown_whole():
+    posted = show(Pause(dialect="a2a", text="Go on?", data='{"drop": "orders"}'))
+    assert code_in(posted) == ['{"drop": "orders"}']
+    assert "Only somebody who may approve" in posted.visible_text
+
+
+def test_approvers_are_notified_by_the_open_prompt_alone():
+    thread, prompt = Thread(), {"pause": approval("{}"), "ref": "p1", "approvers": ("S0OPS",)}
+    posted = thread.post(prompt_message(**prompt))
+    thread.post(prompt_message(**prompt, ending="Denied."))
+    assert thread.slack.notified == [("S0OPS", posted.ts)]
+
+
+def test_a_submitted_prompt_shows_each_answer():
+    pause = asking(question(3, multiple=True), question(text="Why?"))
+    closed = prompt_message(pause, "p1", ending="Answered.", answers=(("cccc0", "cccc2"), ("<!here> & so",)))
+    shown = Thread().post(closed).visible_text
+    assert shown == "Question 1: Which?\ncccc0, cccc2\nQuestion 2: Why?\n<!here> & so\nAnswered."
 
 
 def test_a_pause_that_the_adapter_could_not_read_is_refused():

@@ -1,4 +1,5 @@
 import re
+from itertools import pairwise
 
 import pytest
 from hypothesis import given, settings
@@ -44,11 +45,28 @@ def test_a_fence_is_closed_and_reopened():
 
 
 def test_a_table_is_reopened_with_its_header():
-    header, rows = ["| pod | state |", "|---|---|"], [f"| api-{number} | running |" for number in range(900)]
+    header, rows = ["| pod | state |", "|---|---|"], [f"| api-{number} | running |" for number in range(450)]
     pages = [page.split("\n") for page in markdown_of("\n".join(header + rows))]
     assert len(pages) > 1
     assert all(page[:2] == header for page in pages)
     assert [row for page in pages for row in page[2:]] == rows
+
+
+@pytest.mark.parametrize(("columns", "rows"), [(2, 150), (80, 30), (12, 99)])
+def test_every_row_of_a_large_table_stays_in_a_table_that_slack_takes(columns, rows):
+    lines = [[f"{'h' * 12}{c}" for c in range(columns)], ["---"] * columns]
+    lines += [[f"r{r}c{c}" for c in range(columns)] for r in range(rows)]
+    posted = post_all(view("".join(f"| {' | '.join(cells)} |\n" for cells in lines)))
+    found = [token for message in posted for token in tokens(message.markdown)]
+    cells = [after.content for token, after in pairwise(found) if token.type == "td_open"]
+    assert cells == [cell for line in lines[2:] for cell in line]
+
+
+@pytest.mark.parametrize("symbol", ["👨\u200d👩\u200d👧\u200d👦", "🇩🇪", "👍🏽", "e\u0301", "1\ufe0f\u20e3"])
+def test_no_symbol_is_cut_in_two(symbol):
+    pages = markdown_of("x" + symbol * (20_000 // len(symbol.encode())))
+    assert len(pages) == 3
+    assert [page.replace(symbol, "") for page in pages] == ["x", "", ""]
 
 
 def test_many_tables_are_spread_so_that_slack_takes_them():
@@ -66,7 +84,7 @@ def test_past_five_messages_the_rest_is_a_file():
 
 
 def test_with_no_file_an_answer_cannot_flood_the_thread():
-    messages, file = reply_messages(view("# h\n" * 50_000), may_attach=False)
+    messages, file, *_ = reply_messages(view("# h\n" * 50_000), may_attach=False)
     assert (len(messages), file) == (limits.MESSAGES_WITHOUT_FILE, None)
     assert "Slack refused it as a file" in str(messages[-1].blocks)
 
@@ -74,7 +92,7 @@ def test_with_no_file_an_answer_cannot_flood_the_thread():
 def test_with_no_file_prose_up_to_the_bound_is_still_whole():
     written = paragraphs(950)
     assert len("\n\n".join(written)) > 0.95 * limits.REPLY_BYTES
-    messages, _ = reply_messages(view("\n\n".join(written)), may_attach=False)
+    messages = reply_messages(view("\n\n".join(written)), may_attach=False).messages
     assert "\n\n".join(message.blocks[0]["text"] for message in messages) == "\n\n".join(written)
 
 
@@ -120,24 +138,40 @@ def test_cards_show_once_and_buttons_come_last():
     assert (second.cards, [button.label for button in second.buttons]) == ([], ["Stop"])
 
 
-def test_the_latest_twenty_steps_show_under_a_count_of_the_rest():
-    [message] = post_all(view("Done.", steps=steps(23)))
-    assert message.visible_text.startswith("3 earlier steps not shown\ntool3 ")
-    assert len(message.cards) == limits.MESSAGE_STEPS
+def test_the_latest_twenty_steps_fold_into_one_row():
+    [message] = post_all(view("Done.", steps=steps(23, "R&D")))
+    assert [block["type"] for block in message.blocks] == ["plan", "markdown"]
+    assert message.visible_text.startswith("23 steps\n3 earlier steps not shown\ntool3 R&D\n")
+    assert len(message.cards) == limits.MESSAGE_STEPS + 1
 
 
 def test_a_cards_texts_are_cut():
     [message] = post_all(view("Done.", steps=steps(1, "y" * 999)))
-    assert [len(line) for line in message.visible_text.split("\n")[:3]] == [64, 160, 256]
+    assert [len(line) for line in message.visible_text.split("\n")[1:4]] == [64, 160, 256]
+
+
+def test_a_step_that_was_running_when_its_turn_was_stopped_may_have_run():
+    [message] = post_all(view(steps=(Step(id="1", name="restart"),), ending="Stopped."))
+    assert "No result. It may have run." in message.visible_text
+
+
+@pytest.mark.parametrize("text", ["", "So far"])
+def test_a_reply_that_is_being_stopped_says_so_in_place_of_stop(text):
+    [message] = post_all(view(text, running=True, working=True, stopping="Stopping, as <@U0LEAD> asked…"))
+    assert (message.visible_text, message.buttons) == (f"{text}\nStopping, as <@U0LEAD> asked…".strip(), [])
 
 
 @pytest.mark.parametrize(
-    ("mode", "titles"),
-    [("steps-and-activity", ["tool0 x", "Working…"]), ("steps", ["tool0 x"]), ("activity", ["Working… (1 step)"])],
+    ("mode", "shown"),
+    [
+        ("steps-and-activity", "Working… (1 step)\ntool0 x\nx\nx\nSo far"),
+        ("steps", "1 step\ntool0 x\nx\nx\nSo far"),
+        ("activity", "So far\nWorking… (1 step)"),
+    ],
 )
-def test_each_progress_mode_shows_its_cards(mode, titles):
+def test_each_progress_mode_shows_its_cards(mode, shown):
     [message] = post_all(view("So far", steps=steps(1), mode=mode, running=True, working=True))
-    assert [card["title"] for card in message.cards] == titles
+    assert message.visible_text == shown
 
 
 def test_a_progress_line_is_redacted_and_inert():

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tests.support.rendering import PARSER, Thread, assert_inert, tokens, tricky_texts, view
+from tests.support.rendering import PARSER, Thread, assert_inert, tricky_texts, view
 from threadwire.core.agents.output import Step
 from threadwire.core.base import limits
 from threadwire.core.slack.render import Streamed, reply_messages, stream_chunks
@@ -24,19 +24,16 @@ def test_a_mention_split_across_chunks_stays_text(text):
     thread.assert_nothing_acted()
 
 
-def test_a_url_is_code_in_the_stream_and_a_link_after_the_rewrite():
-    text = "See https://a.test/x?a=1&b=2, please."
+@pytest.mark.parametrize("text", ["See https://a.test/x?a=1&b[]=2, please.", "Node.js reads values.yaml on 10.0.0.1"])
+def test_urls_and_dotted_names_stream_as_written(text):
     thread = stream(text)
-    assert thread.streamed.markdown == "See `https://a.test/x?a=1&b=2`, please."
-    thread.call("chat.stopStream", ts=thread.stream_ts)
-    assert thread.update(thread.streamed, *reply_messages(view(text)).messages).markdown == text
+    assert thread.streamed.markdown == text
     thread.assert_nothing_acted()
 
 
-def test_a_word_that_turns_out_to_be_an_address_does_not_end_the_stream():
-    assert (
-        stream("Edit values.yaml on 10.0.0.1 now").streamed.markdown.replace("`", "")
-        == "Edit values.yaml on 10.0.0.1 now"
+def test_a_secret_split_across_chunks_never_shows():
+    assert stream("The key is " + "AKIA" + "Z9" * 8 + ", rotate it").streamed.markdown.endswith(
+        "[redacted\\], rotate it"
     )
 
 
@@ -63,7 +60,6 @@ def test_a_stream_is_inert_after_every_chunk(text, stride, call_at):
         for block in thread.streamed.blocks if thread.stream_ts else ():
             if block["type"] == "markdown":
                 assert_inert(block["text"])
-                assert not any(t.type == "text" and "://evil" in t.content for t in tokens(block["text"]))
     thread.assert_nothing_acted()
 
 
@@ -81,12 +77,22 @@ def test_text_that_the_agent_takes_back_cannot_be_streamed():
     assert stream_chunks(view("The", running=True), sent) is None
 
 
-@pytest.mark.parametrize("word", ["word ", "😀 ", "< "])
-def test_a_stream_ends_before_slack_would_refuse_it(word):
+@pytest.mark.parametrize("piece", ["word ", "line\n"])
+def test_a_stream_ends_before_its_stop_button_is_out_of_sight(piece):
     thread, text = Thread(), ""
-    while thread.stream(view(text := text + word * 300, running=True)):
+    while thread.stream(view(text := text + piece * 3, running=True)):
         pass
-    assert limits.MESSAGE_BYTES * 0.7 < len(thread.streamed.markdown.encode()) <= limits.MESSAGE_BYTES
+    assert sum(len(line) // 60 + 1 for line in thread.streamed.markdown.splitlines()) == limits.STREAM_LINES
+    [message] = reply_messages(view(text, running=True)).messages
+    assert message.blocks[-1]["type"] == "actions"
+
+
+def test_a_stream_ends_before_slack_would_refuse_its_size():
+    thread, steps = Thread(), ()
+    step = Step(id="1", name="get", arguments="é" * 160, result="é" * 256, state="done")
+    while thread.stream(view(steps=(steps := (*steps, step)), running=True)):
+        pass
+    assert 1 < len(thread.streamed.cards) < limits.STREAM_STEPS
 
 
 def test_a_stream_ends_at_its_most_cards():
@@ -102,8 +108,19 @@ def test_a_card_updated_three_times_shows_its_details_once():
     done = call.model_copy(update={"state": "done", "result": "3 pods"})
     for step in (call, call, done, done):
         thread.stream(view(steps=(step,), running=True))
-    assert thread.streamed.visible_text == "get_pods\nns=prod\n3 pods"
+    assert thread.streamed.visible_text == "1 step\nget_pods\nns=prod\n3 pods"
     assert thread.streamed.cards[0]["status"] == "complete"
+
+
+def test_streamed_steps_fold_into_one_row_and_read_as_written():
+    thread = Thread()
+    steps = (
+        Step(id="1", name="R&D <tool>", arguments='{"q": ["a.io & `b`"]}', state="done"),
+        Step(id="2", name="next"),
+    )
+    thread.stream(view(steps=steps, running=True))
+    assert [block["type"] for block in thread.streamed.blocks] == ["actions", "plan"]
+    assert thread.streamed.visible_text == 'next (2 steps)\nR&D <tool>\n{"q": ["a.io & `b`"]}\nnext'
 
 
 def test_working_is_marked_complete_when_text_follows():

@@ -359,8 +359,30 @@ def test_slack_fetches_links_unless_told_not_to_and_images_regardless(slack):
     slack.say(text="https://a.example")
     slack.say(text="https://b.example", **quiet)
     slack.say(blocks=[markdown("![x](https://c.example)")], **quiet)
-    slack.start(chunks=[chunk("https://d.example `https://e.example`")])
-    assert slack.fetched == ["https://a.example", "https://c.example", "https://d.example"]
+    slack.start(chunks=[chunk("https://d.example ![x](https://e.example)")])
+    assert slack.fetched == ["https://a.example", "https://c.example", "https://e.example"]
+
+
+def test_plans_tables_and_whole_messages_have_their_limits(slack):
+    def plan(count):
+        return {"type": "plan", "title": "Steps", "tasks": [{"task_id": str(n), "title": "x"} for n in range(count)]}
+
+    def table(rows):
+        return markdown("| a |\n|---|\n" + "| 1 |\n" * (rows - 1))
+
+    card = {"type": "task_card", "task_id": "c", "title": "x"}
+    assert [slack.say(blocks=blocks)["ok"] for blocks in ([plan(50)], [plan(51)], [plan(1), card])] == [1, 0, 0]
+    assert [slack.say(blocks=[table(rows)])["ok"] for rows in (100, 101)] == [True, False]
+    assert slack.say(blocks=[markdown("x" * 11_340), card])["error"] == "msg_blocks_too_long"
+
+
+def test_markdown_is_read_back_as_rich_text(slack):
+    slack.say(blocks=[markdown("**a** &lt;\n\n- b\n\n```\nc\n```\n\n| d |\n|---|\n| e |")])
+    text, table = slack.last.wire()["blocks"]
+    assert [part["type"].removeprefix("rich_text_") for part in text["elements"]] == ["section", "list", "preformatted"]
+    assert text["elements"][0]["elements"][0] == {"type": "text", "text": "a", "style": {"bold": True}}
+    assert slack.say(blocks=[text, table])["ok"]
+    assert slack.last.visible_text == "a <\nb\nc\nd\ne"
 
 
 def test_an_injected_fault_can_strike_before_or_after_the_effect(slack):

@@ -73,6 +73,8 @@ class SlackPublisher:
         except SlackError as error:
             if error.code in THREAD_GONE:
                 raise ThreadGone from None
+            if (call.method, error.code) == (UPLOAD, "missing_scope"):  # messages will do, with no operator's help
+                raise SlackError("upload_refused", details=str(error)) from None
             raise
         # Slack accepts a reply to a deleted message, and puts it at the top of the channel.
         if call.method == POST and post.thread.root and not answer["message"].get("thread_ts"):

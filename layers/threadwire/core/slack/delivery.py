@@ -1,6 +1,7 @@
 """Closing the difference between what a post should show and what Slack has, one call at a time.
 
-Nothing here depends on how the difference came about, so a take-over, a take-back and a roll-over are the same code.
+Nothing here depends on how the difference came about. So the same code serves a reply that grows, text that the agent
+takes back, and a runner that takes over from one that crashed.
 """
 
 import hashlib
@@ -10,18 +11,15 @@ from threadwire.core.base import limits
 from threadwire.core.base.ports import Json
 from threadwire.core.chat import sentences
 from threadwire.core.chat.content import ReplyView
-from threadwire.core.chat.errors import Remedy
-from threadwire.core.chat.ids import ts_order
-from threadwire.core.slack.errors import SlackError
-from threadwire.core.slack.markup import plain
+from threadwire.core.chat.errors import ChatError, Remedy
+from threadwire.core.slack import recovery
+from threadwire.core.slack.errors import TOO_LARGE
+from threadwire.core.slack.methods import APPEND, DELETE, POST, START, STOP, UPDATE, UPLOAD
 from threadwire.core.slack.render import Message, Rendered, Streamed, notice, reply_messages, stream_chunks
-from threadwire.core.slack.render.blocks import preview
-from threadwire.core.slack.render.content import content_message
-from threadwire.core.slack.requests import METADATA_TYPE
-from threadwire.core.thread.posts import Part, Post
+from threadwire.core.slack.render.content import content_messages
+from threadwire.core.thread.posts import Part, Plainness, Post, Reduction
+from threadwire.core.thread.publisher import Recipient, Undeliverable
 
-START, APPEND, STOP = "chat.startStream", "chat.appendStream", "chat.stopStream"
-POST, UPDATE, DELETE, UPLOAD = "chat.postMessage", "chat.update", "chat.delete", "files.upload"
 _MOST_REPLACEMENTS = 3
 
 
@@ -31,11 +29,9 @@ class SlackCall:
     arguments: Json
     part: int = 0
     digest: str = ""
-    streamed: Streamed | None = None
-
-
-class Undeliverable(Exception):
-    """Slack will never take this post. The message is Slack's error code."""
+    streamed: Json | None = None  # what the stream holds once the call has succeeded
+    is_preface: bool = False
+    has_text: bool = True  # False while a reply shows only signs of work
 
 
 @dataclass
@@ -44,43 +40,48 @@ class Target:
 
     post: Post
     view: ReplyView | None
-    recipient: Json | None = None  # set if the reply may start as a stream
-    _rendered: dict[tuple[int, bool], Rendered] = field(default_factory=dict)
+    recipient: Recipient | None = None  # set if the reply may start as a stream
+    may_post: bool = True
+    _rendered: dict[tuple[Plainness, Reduction, bool], Rendered] = field(default_factory=dict)
 
     def rendered(self) -> Rendered:
-        form = (self.post.plainness, self.post.file_refused)
+        form = (self.post.plainness, self.post.reduction, self.post.file_refused)
         if form not in self._rendered:
             self._rendered[form] = _render(self.post, self.view)
         return self._rendered[form]
 
+    @property
+    def has_text(self) -> bool:
+        return not self.view or bool(self.view.text.strip())
+
 
 def next_call(target: Target, now: float) -> SlackCall | None:
     post, view = target.post, target.view
-    channel, thread_ts = post.thread.channel, post.thread.root
-    if post.parts and post.parts[0].streaming_since is not None:
-        return _continue_stream(post, view, now)
-    if not post.parts and view and target.recipient and (plan := stream_chunks(view, Streamed())):
-        arguments = {"channel": channel, "thread_ts": thread_ts, "chunks": plan[0], **target.recipient}
-        return SlackCall(START, arguments, streamed=plan[1]) if plan[0] else None
+    if post.is_streaming:
+        return _continue_stream(target, now)
+    if not post.parts and view and target.recipient and target.may_post and (plan := stream_chunks(view, Streamed())):
+        return _start_stream(target, target.recipient, *plan)
     for number, part in enumerate(post.parts[: post.kept]):
         if part.remains:
-            return _write(post, number, part.remains, "")
-    messages, file = target.rendered()
-    for number, message in enumerate(messages, post.kept):
+            return _write(target, number, Message.model_validate(part.remains), "")
+    rendered = target.rendered()
+    _replace_if_unnoticed(target, post.kept + len(rendered.messages))
+    if call := _before_the_messages(target, rendered):
+        return call
+    for number, message in enumerate(rendered.messages, post.kept):
         digest = digest_of(message)
-        if number >= len(post.parts) or post.parts[number].digest != digest:
-            return _write(post, number, message, digest)
-    if not post.is_open and (spare := post.surplus or [part.ts for part in post.parts[post.kept + len(messages) :]]):
-        return SlackCall(DELETE, {"channel": channel, "ts": spare[-1]})
-    if file and not post.file_sent:
-        return SlackCall(
-            UPLOAD, {"channel": channel, "thread_ts": thread_ts, "filename": filename(post), "content": file}
-        )
-    return None
+        if post.parts[number].digest != digest if number < len(post.parts) else target.may_post:
+            return _write(target, number, message, digest)
+    spare = post.surplus or [part.ts for part in post.parts[post.kept + len(rendered.messages) :]]
+    if spare and not (post.is_open and target.may_post):  # a reply that grows may need its spare parts again
+        return SlackCall(DELETE, {"channel": post.thread.channel, "ts": spare[-1]})
+    return _upload(target, rendered)
 
 
 def succeeded(post: Post, call: SlackCall, ts: str, now: float) -> None:
-    if call.method == START:
+    if call.is_preface:
+        post.preface_sent += 1
+    elif call.method == START:
         post.parts.append(Part(ts=ts, streaming_since=now, streamed=call.streamed))
     elif call.method == POST:
         post.parts.append(Part(ts=ts, digest=call.digest))
@@ -95,119 +96,141 @@ def succeeded(post: Post, call: SlackCall, ts: str, now: float) -> None:
         post.parts = [part for part in post.parts if part.ts != call.arguments["ts"]]
     else:
         post.file_sent = True
+    if post.is_open:
+        _note_attention(post, call, now)
 
 
-def refused(target: Target, call: SlackCall, error: SlackError, now: float) -> None:
+def refused(target: Target, call: SlackCall, error: ChatError, now: float) -> None:
     """Find another way after an error that trying again cannot cure, or raise `Undeliverable`."""
     post = target.post
+    may_be_the_content = error.remedy in (Remedy.SIMPLIFY, Remedy.UNKNOWN)
     if call.method == START:
         target.recipient = None
-    elif call.method == APPEND or (
-        call.method == STOP and "chunks" in call.arguments and error.remedy is Remedy.SIMPLIFY
-    ):
-        post.parts[0].streamed = None
+    elif call.method == APPEND or (call.method == STOP and "chunks" in call.arguments and may_be_the_content):
+        post.end_stream()
     elif call.method in (STOP, DELETE) or (call.method == UPDATE and call.part < post.kept):
-        succeeded(post, call, "", now)
+        succeeded(post, call, "", now)  # there is nothing better to do with that message than to leave it
     elif call.method == UPLOAD:
         post.file_refused = True
     elif error.code == "streaming_state_conflict" and call.part == 0 and post.replaced < _MOST_REPLACEMENTS:
         post.replaced += 1
         post.parts[0].streaming_since = now
-    elif error.remedy is Remedy.SIMPLIFY and not post.plainness:
-        post.plainness = 1
+    elif may_be_the_content and _simplify(target, is_too_large=error.code in TOO_LARGE):
+        pass
     elif call.method == UPDATE and post.replaced < _MOST_REPLACEMENTS:
-        # It cannot be edited, so it is posted anew, with those after it to keep their order.
         post.replaced += 1
-        post.surplus += [part.ts for part in post.parts[call.part :]]
-        del post.parts[call.part :]
-    elif error.remedy is Remedy.SIMPLIFY and post.plainness == 1 and post.reply:
+        _post_anew(post, call.part)
+    elif may_be_the_content and not post.is_open and not post.is_given_up and target.view:
         post.give_up()
     else:
         raise Undeliverable(error.code)
-
-
-def adopt(post: Post, ours: list[Json], others_ts: set[str], now: float) -> None:
-    """Set `post.parts` to what the thread really holds. `ours` are our bot's messages in it, oldest first."""
-    known = {part.ts: number for number, part in enumerate(post.parts)}
-    found: dict[int, list[Part]] = {}
-    uploads = []
-    for message in ours:
-        ts, tag = message["ts"], _tag_of(message)
-        if ts in post.surplus:
-            continue
-        if any(file.get("name") == filename(post) for file in message.get("files", ())):
-            uploads.append(ts)
-        elif tag.get("post") == post.tag:
-            found.setdefault(int(tag.get("part", 0)), []).append(Part(ts=ts, digest=str(tag.get("digest", ""))))
-        elif ts in known or (not tag and ts not in others_ts and _may_be_its_stream(post, message)):
-            # A stream gets its metadata only when it stops.
-            found.setdefault(known.get(ts, 0), []).append(Part(ts=ts, streaming_since=None if known.get(ts) else now))
-    post.file_sent |= bool(uploads)
-    post.surplus += uploads[1:]
-    post.parts = []
-    while candidates := found.get(len(post.parts)):
-        chosen = next((part for part in candidates if part.ts in known), candidates[0])
-        candidates.remove(chosen)
-        post.parts.append(chosen)
-    post.surplus += [part.ts for doubles in found.values() for part in doubles]
-    post.kept = min(post.kept, len(post.parts))
-    for part in post.parts[: post.kept]:
-        part.remains = _without_buttons(next(message for message in ours if message["ts"] == part.ts))
 
 
 def digest_of(message: Message) -> str:
     return hashlib.sha256(message.model_dump_json().encode()).hexdigest()[:16]
 
 
-def filename(post: Post) -> str:
-    return f"answer-{hashlib.sha256(post.id.encode()).hexdigest()[:8]}.md"
-
-
 def _render(post: Post, view: ReplyView | None) -> Rendered:
     if post.is_given_up:
-        return Rendered([notice(sentences.UNDELIVERABLE)], None)
-    message = content_message(post.content) if post.content else post.message
-    fixed = Rendered([message] if message else [], None)
-    messages, file = reply_messages(view, may_attach=not post.file_refused) if view else fixed
-    return Rendered([message.simplified() for message in messages] if post.plainness else messages, file)
+        return Rendered([notice(sentences.UNDELIVERABLE)])
+    if view:
+        rendered = reply_messages(view, may_attach=not post.file_refused, reduction=post.reduction)
+    elif post.content:
+        rendered = content_messages(post.content, may_attach=not post.file_refused, reduction=post.reduction)
+    else:
+        rendered = Rendered([Message.model_validate(post.message)] if post.message else [])
+    if post.plainness is Plainness.FORMATTED:
+        return rendered
+    preface = tuple(message.simplified() for message in rendered.preface)
+    return rendered._replace(messages=[message.simplified() for message in rendered.messages], preface=preface)
 
 
-def _continue_stream(post: Post, view: ReplyView | None, now: float) -> SlackCall | None:
-    part = post.parts[0]
-    where = {"channel": post.thread.channel, "ts": part.ts}
-    plan = stream_chunks(view, part.streamed) if view and part.streamed and not post.kept else None
-    is_young = now - (part.streaming_since or 0) < limits.STREAM_AGE
-    if plan and post.is_open and is_young:
-        return SlackCall(APPEND, where | {"chunks": plan[0]}, streamed=plan[1]) if plan[0] else None
+def _simplify(target: Target, *, is_too_large: bool) -> bool:
+    """Move to the next form that Slack has not seen. False if none is left.
+
+    Plain text is hardly smaller than formatted text, so after a refusal of size, smaller messages are tried first.
+    """
+    post, refused_form = target.post, target.rendered()
+    while target.rendered() == refused_form:
+        reduces_first = is_too_large and post.reduction < Reduction.SMALL_PAGES
+        if post.plainness is Plainness.FORMATTED and not reduces_first:
+            post.plainness = Plainness.PLAIN_TEXT
+        elif post.reduction < Reduction.FILE:
+            post.reduction = Reduction(post.reduction + 1)
+        else:
+            return False
+    return True
+
+
+def _note_attention(post: Post, call: SlackCall, now: float) -> None:
+    """A new message notifies the asker, who then watches it for a while: briefly, unless it has text to read."""
+    is_first_text_in_time = call.has_text and not post.had_text and now <= post.noticed_until
+    if call.method in (START, POST) or is_first_text_in_time:
+        post.noticed_until = now + (limits.EDIT_UNNOTICED_AFTER if call.has_text else limits.FIRST_TEXT_UNNOTICED_AFTER)
+
+
+def _replace_if_unnoticed(target: Target, messages: int) -> None:
+    """An edit notifies nobody. So if a reply ends after its asker has looked away, its last message is posted anew."""
+    post, view = target.post, target.view
+    if view and view.asker and not post.is_open and 0 < post.noticed_until < post.at:
+        post.noticed_until = 0
+        if target.may_post and messages > post.kept:
+            _post_anew(post, messages - 1)
+
+
+def _post_anew(post: Post, number: int) -> None:
+    """The parts after it go too, to keep their order. The old messages are deleted once the new ones show."""
+    post.surplus += [part.ts for part in post.parts[number:]]
+    del post.parts[number:]
+
+
+def _before_the_messages(target: Target, rendered: Rendered) -> SlackCall | None:
+    post = target.post
+    if not target.may_post:
+        return None
+    if post.preface_sent < len(rendered.preface):
+        tag = recovery.metadata(post, post.preface_sent, is_preface=True)
+        arguments = _arguments(post, rendered.preface[post.preface_sent], tag) | {"thread_ts": post.thread.root}
+        return SlackCall(POST, arguments, is_preface=True)
+    return _upload(target, rendered) if rendered.file_first else None
+
+
+def _upload(target: Target, rendered: Rendered) -> SlackCall | None:
+    post = target.post
+    if not rendered.file or post.file_sent or not target.may_post:
+        return None
+    where = {"channel": post.thread.channel, "thread_ts": post.thread.root}
+    return SlackCall(UPLOAD, where | {"filename": recovery.filename(post), "content": rendered.file})
+
+
+def _start_stream(target: Target, recipient: Recipient, chunks: list[Json], streamed: Streamed) -> SlackCall | None:
+    thread = target.post.thread
+    arguments: Json = {"channel": thread.channel, "thread_ts": thread.root, "chunks": chunks}
+    arguments |= {"recipient_user_id": recipient.user, "recipient_team_id": recipient.home, "task_display_mode": "plan"}
+    return SlackCall(START, arguments, streamed=streamed.model_dump(), has_text=target.has_text) if chunks else None
+
+
+def _continue_stream(target: Target, now: float) -> SlackCall | None:
+    post, view, part = target.post, target.view, target.post.parts[0]
+    where: Json = {"channel": post.thread.channel, "ts": part.ts}
+    can_append = part.streamed is not None and not post.kept
+    plan = stream_chunks(view, Streamed.model_validate(part.streamed)) if view and can_append else None
+    chunks = {"chunks": plan[0]} if plan and plan[0] else {}
+    if plan and post.is_open and now - (part.streaming_since or 0) < limits.STREAM_AGE:
+        streamed = plan[1].model_dump()
+        return SlackCall(APPEND, where | chunks, streamed=streamed, has_text=target.has_text) if chunks else None
     # From here on the same message is edited, which has no time limit and can take text back.
-    last = {"chunks": plan[0]} if plan and plan[0] else {}
-    return SlackCall(STOP, where | last | {"metadata": _metadata(post, 0, "")})
+    return SlackCall(STOP, where | chunks | {"metadata": recovery.metadata(post, 0)}, has_text=target.has_text)
 
 
-def _write(post: Post, number: int, message: Message, digest: str) -> SlackCall:
-    channel, thread_ts = post.thread.channel, post.thread.root
-    content: Json = {"channel": channel, "text": message.text, "blocks": message.blocks, "parse": "none"}
-    content |= {"metadata": _metadata(post, number, digest), "unfurl_links": False, "unfurl_media": False}
+def _write(target: Target, number: int, message: Message, digest: str) -> SlackCall:
+    post = target.post
+    arguments = _arguments(post, message, recovery.metadata(post, number, digest))
     if number < len(post.parts):
-        return SlackCall(UPDATE, content | {"ts": post.parts[number].ts}, number, digest)
-    return SlackCall(POST, content | {"thread_ts": thread_ts}, number, digest)
+        return SlackCall(UPDATE, arguments | {"ts": post.parts[number].ts}, number, digest, has_text=target.has_text)
+    return SlackCall(POST, arguments | {"thread_ts": post.thread.root}, number, digest, has_text=target.has_text)
 
 
-def _without_buttons(message: Json) -> Message | None:
-    blocks = message.get("blocks") or []
-    kept = [block for block in blocks if block["type"] != "actions" and block.get("status") != "in_progress"]
-    return Message(text=preview(plain(message.get("text", ""))), blocks=kept) if kept != blocks else None
-
-
-def _metadata(post: Post, part: int, digest: str) -> Json:
-    return {"event_type": METADATA_TYPE, "event_payload": {"post": post.tag, "part": part, "digest": digest}}
-
-
-def _tag_of(message: Json) -> Json:
-    metadata = message.get("metadata") or {}
-    return (metadata.get("event_payload") or {"post": ""}) if metadata.get("event_type") == METADATA_TYPE else {}
-
-
-def _may_be_its_stream(post: Post, message: Json) -> bool:
-    is_other_use_of_the_token = any(message.get(name) for name in ("metadata", "attachments", "files"))
-    return bool(post.after_ts) and ts_order(message["ts"]) > ts_order(post.after_ts) and not is_other_use_of_the_token
+def _arguments(post: Post, message: Message, metadata: Json) -> Json:
+    content = {"text": message.text, "blocks": message.blocks, "metadata": metadata}
+    return {"channel": post.thread.channel, **content, "parse": "none", "unfurl_links": False, "unfurl_media": False}

@@ -5,24 +5,21 @@ closing calls fit as well, so that interim text can never crowd out an answer.
 """
 
 from collections import Counter
-from dataclasses import dataclass
-from typing import ClassVar, Literal
+from typing import ClassVar
 
 from pydantic import Field
 
 from threadwire.core.base.model import Model
 from threadwire.core.base.records import Key, Record
-from threadwire.core.slack.delivery import APPEND, START, STOP, UPDATE
+from threadwire.core.slack.methods import APPEND, REACT, START, STOP, UNREACT, UPDATE
+from threadwire.core.thread.publisher import LiveMode, Need, Permit
 
-REACT, UNREACT = "reactions.add", "reactions.remove"
 # Slack's guaranteed calls a minute. It allows about one chat.postMessage a second in each channel, apart from these.
 TIERS = {START: 20, STOP: 20, APPEND: 100, UPDATE: 50, REACT: 50, UNREACT: 20}
 WINDOW = 60
 BLOCK_LIFE = 40
 _MOST_APPENDS, _MOST_EDITS, _FEWEST_WRITES = 48, 20, 2
 _UPDATES_LEFT_FOR_CLOSING = 10
-
-Mode = Literal["stream", "edit", "final"]
 
 
 class Grant(Model):
@@ -37,22 +34,6 @@ class Budget(Record):
 
     def key(self) -> Key:
         return Key("rates", "slack", "budget")
-
-
-@dataclass(frozen=True)
-class Need:
-    mode: Mode = "final"  # the best that the reply could use
-    is_live: bool = False  # it is in Slack already, so its closing calls are owed whatever the budget says
-    reactions: int = 0
-    reactions_held: int = 0
-
-
-@dataclass
-class Permit:
-    mode: Mode = "final"
-    writes: int = 0
-    reactions: int = 0
-    until: float = 0
 
 
 def settle(budget: Budget, block: str, used: Counter[str], now: float) -> None:
@@ -79,8 +60,9 @@ def _for_reply(need: Need, free: Counter[str]) -> tuple[Permit, Counter[str]]:
     appends = max(0, min(_MOST_APPENDS, free[APPEND] // 2))
     edits = max(0, min(_MOST_EDITS, (free[UPDATE] - _UPDATES_LEFT_FOR_CLOSING) // 2))
     can_stream = min(free[START], free[STOP], free[UPDATE]) > 0 and appends >= _FEWEST_WRITES
-    if need.mode == "stream" and (need.is_live or can_stream):
-        return Permit("stream", appends), Counter({START: int(not need.is_live), STOP: 1, UPDATE: 1, APPEND: appends})
-    if need.mode != "final" and (need.is_live or edits >= _FEWEST_WRITES):
-        return Permit("edit", edits), Counter({UPDATE: 1 + edits})
+    if need.mode is LiveMode.STREAM and (need.is_live or can_stream):
+        calls = Counter({START: int(not need.is_live), STOP: 1, UPDATE: 1, APPEND: appends})
+        return Permit(LiveMode.STREAM, appends), calls
+    if need.mode is not LiveMode.FINAL and (need.is_live or edits >= _FEWEST_WRITES):
+        return Permit(LiveMode.EDIT, edits), Counter({UPDATE: 1 + edits})
     return Permit(), Counter()

@@ -2,12 +2,12 @@
 
 from threadwire.core.base import limits
 from threadwire.core.base.waits import backoff
-from threadwire.core.chat.errors import ChatError
-from threadwire.core.chat.ids import ts_order
-from threadwire.core.thread.posts import Part, Post
+from threadwire.core.chat.errors import ChatError, Remedy
+from threadwire.core.thread.posts import Part, Plainness, Post, Reduction, Stage
 from threadwire.core.turn.state import ThreadState
 
-_CLOCK_DIFFERENCE = 5 * limits.MINUTE  # between ours and Slack's, at the most that a signature allows
+# How long an error that may never pass is waited out.
+_PATIENCE = {Remedy.WAIT_FOR_ACCESS: limits.CHANNEL_CLOSED_TIME, Remedy.UNKNOWN: limits.UNKNOWN_ERROR_TIME}
 
 
 def next_due(state: ThreadState) -> Post | None:
@@ -21,7 +21,7 @@ def next_time(state: ThreadState) -> float | None:
 def _candidates(state: ThreadState) -> list[Post]:
     """A post that waits holds up those after it. One that is only being checked again holds up nothing."""
     posts = state.posts
-    return [post for post in posts if post.is_pending][:1] + [post for post in posts if post.delivered]
+    return [post for post in posts if post.is_pending][:1] + [post for post in posts if post.stage is Stage.WATCHED]
 
 
 def merge_notes(state: ThreadState) -> bool:
@@ -31,12 +31,7 @@ def merge_notes(state: ThreadState) -> bool:
         if not post.note or post.is_open:
             continue
         if earlier := first.get(post.note):
-            merged = earlier.model_copy(
-                update={"content": post.content, "message": post.message, "reply": post.reply, "plainness": 0}
-            )
-            merged.announce = post.announce if earlier.delivered else earlier.announce or post.announce
-            merged.delivered, merged.retry_at = False, 0 if earlier.delivered else earlier.retry_at
-            first[post.note] = merged
+            merged = first[post.note] = _merged(earlier, post)
             state.save(merged)
             state.remove(post)
             return True  # one a step keeps the transaction small
@@ -44,6 +39,20 @@ def merge_notes(state: ThreadState) -> bool:
         if not post.parts and not post.replaced and post.note in state.session.notes:
             post.parts = [Part(ts=state.session.notes[post.note])]
     return False
+
+
+def _merged(earlier: Post, later: Post) -> Post:
+    """The earlier post's messages, with the later post's content."""
+    merged = earlier.model_copy(update={"content": later.content, "message": later.message, "reply": later.reply})
+    merged.plainness, merged.reduction = Plainness.FORMATTED, Reduction.NONE
+    own = {part.ts for part in earlier.parts}
+    merged.surplus = [*earlier.surplus, *later.surplus, *(part.ts for part in later.parts if part.ts not in own)]
+    if earlier.stage is Stage.WATCHED:
+        merged.announce, merged.retry_at = later.announce, 0
+    else:
+        merged.announce = earlier.announce or later.announce
+    merged.move_to(Stage.PENDING)
+    return merged
 
 
 def delivered(state: ThreadState, post: Post, looked_at: float) -> None:
@@ -56,9 +65,19 @@ def delivered(state: ThreadState, post: Post, looked_at: float) -> None:
         state.remove(post, urgent=False)
         return
     last_look = max(post.doubt_until, state.now)
-    post.retry_at = last_look if post.delivered else min(last_look, state.now + limits.REPAIR_AFTER)
-    post.delivered = True
+    post.retry_at = last_look if post.stage is Stage.WATCHED else min(last_look, state.now + limits.REPAIR_AFTER)
+    post.move_to(Stage.WATCHED)
     state.save(post, urgent=False)
+
+
+def note_failure(post: Post, error: ChatError, now: float) -> bool:
+    """Whether the same call is worth trying again later."""
+    if error.remedy in (Remedy.LOOK_FIRST, Remedy.UNKNOWN):
+        post.unsure, post.doubt_until = True, max(post.doubt_until, now + limits.REPAIR_AFTER)
+    if error.remedy not in _PATIENCE:
+        return error.passing
+    post.refused_since = post.refused_since or now
+    return now - post.refused_since < _PATIENCE[error.remedy]
 
 
 def postpone(state: ThreadState, post: Post, error: ChatError) -> None:
@@ -72,14 +91,8 @@ def distrust(state: ThreadState) -> None:
     """A runner that had lost the thread may just have written to Slack, so every post is looked at again."""
     for post in state.posts:
         post.unsure = True
-        post.retry_at = 0 if post.delivered else post.retry_at
+        post.retry_at = 0 if post.stage is Stage.WATCHED else post.retry_at
         state.save(post, urgent=False)
-
-
-def earliest_ts(post: Post) -> str:
-    """No message of the post is older than this."""
-    start = post.after_ts or f"{max(post.at - _CLOCK_DIFFERENCE, 0):.6f}"
-    return min([start, *(part.ts for part in post.parts)], key=ts_order)
 
 
 def others_messages(state: ThreadState, post: Post) -> set[str]:

@@ -8,7 +8,6 @@ from threadwire.core.turn.state import ThreadState
 from threadwire.usecases.base.services import Services
 from threadwire.usecases.runner.courier import Courier
 from threadwire.usecases.runner.live import LiveReply
-from threadwire.usecases.runner.pacer import Pacer
 from threadwire.usecases.runner.reactions import Reactions
 
 
@@ -21,10 +20,10 @@ class Display:
     def __init__(self, services: Services, state: ThreadState, guard: Callable[[], None]) -> None:
         self._state = state
         self._guard = guard
-        self._pacer = Pacer(services)
-        self._courier = Courier(services, state, self._pacer, guard)
-        self._reactions = Reactions(services, state, self._pacer)
-        self._live = LiveReply(state, self._courier, self._pacer)
+        self._publisher = services.open_publisher()
+        self._courier = Courier(services, state, self._publisher, guard)
+        self._reactions = Reactions(services, state, self._publisher)
+        self._live = LiveReply(state, self._courier, self._publisher)
 
     def plan(self) -> None:
         """Note the reactions that new asks should get, so that they are stored with the runner's next write."""
@@ -37,7 +36,7 @@ class Display:
         if reactions.planned or self._live.wants_permit():
             self._guard()
             need = replace(self._live.need(), reactions=len(reactions.planned), reactions_held=reactions.held)
-            self._pacer.renew(need)
+            self._publisher.renew_permit(need)
             self._live.asked()
             reactions.add()
         return self.tidy() or (not machine.waits_for_slack(self._state) and self._live.write())
@@ -63,4 +62,4 @@ class Display:
 
     def close(self) -> None:
         self._reactions.wait()
-        self._pacer.settle()
+        self._publisher.close()

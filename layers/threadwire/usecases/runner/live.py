@@ -1,16 +1,16 @@
-"""Showing a reply while its turn writes it, as often as the runner's permit allows. All of this can be dropped."""
+"""Showing a reply while its turn writes it, as often as the runner's permit allows.
+
+Whatever is skipped or fails here is made good when the reply is closed and delivered.
+"""
 
 from threadwire.core.base import limits
-from threadwire.core.base.ports import Json
 from threadwire.core.chat.content import ReplyView
-from threadwire.core.slack.delivery import APPEND, POST, START, UPDATE, Target, Undeliverable
-from threadwire.core.slack.errors import SlackError
-from threadwire.core.slack.pacing import Mode, Need
+from threadwire.core.chat.errors import ChatError
 from threadwire.core.thread.posts import Post
+from threadwire.core.thread.publisher import LiveMode, Need, Publisher, Recipient, StepKind, Undeliverable
 from threadwire.core.turn import replies
 from threadwire.core.turn.state import ThreadState
 from threadwire.usecases.runner.courier import Courier
-from threadwire.usecases.runner.pacer import Pacer
 
 _ASK_AGAIN_AFTER = 5
 _SHORTEST_INTERVAL = 0.3
@@ -18,15 +18,15 @@ _EAGERNESS = 0.6  # most replies end long before their permit does, so early wri
 
 
 class LiveReply:
-    def __init__(self, state: ThreadState, courier: Courier, pacer: Pacer) -> None:
+    def __init__(self, state: ThreadState, courier: Courier, publisher: Publisher) -> None:
         self._state = state
         self._courier = courier
-        self._pacer = pacer
-        self._asked_for = ""
+        self._publisher = publisher
+        self._asked_for = ""  # the post for which a permit was last asked
         self._asked_at = 0.0
         self._shown: ReplyView | None = None
         self._write_at = 0.0
-        self._held_until = 0.0  # by Slack
+        self._held_until = 0.0  # by an error
         self._cannot_stream = False
 
     def need(self) -> Need:
@@ -34,10 +34,10 @@ class LiveReply:
         return Need(self._mode(post), is_live=bool(post.parts)) if post else Need()
 
     def wants_permit(self) -> bool:
-        state, permit, post = self._state, self._pacer.permit, self._state.open_reply
-        if not post or (mode := self._mode(post)) == "final":
+        state, permit, post = self._state, self._publisher.permit, self._state.open_reply
+        if not post or state.is_resting or (mode := self._mode(post)) is LiveMode.FINAL:
             return False
-        if self._asked_for != post.id or (permit.mode, mode) == ("stream", "edit"):
+        if self._asked_for != post.id or (permit.mode, mode) == (LiveMode.STREAM, LiveMode.EDIT):
             return True
         is_spent = permit.writes <= 0 or state.now >= permit.until
         return is_spent and state.now - self._asked_at >= _ASK_AGAIN_AFTER
@@ -57,52 +57,64 @@ class LiveReply:
         return min((at for at in times if at > state.now), default=None)
 
     def write(self) -> bool:
-        """One call to Slack, if one is wanted and allowed now."""
-        state, permit, post = self._state, self._pacer.permit, self._state.open_reply
-        if not post or self._mode(post) == "final" or permit.writes <= 0 or state.now < self._held_until:
+        """One call, if one is wanted and allowed now."""
+        state, post = self._state, self._state.open_reply
+        if not post or state.now < self._held_until or not (view := self._view_to_show(post)):
             return False
-        has_text = bool(state.output.text_bytes or state.output.passage.length or state.output.draft.length)
-        if (state.now < self._write_at and (post.had_text or not has_text)) or (post.had_text and not has_text):
+        if self._mode(post) is not LiveMode.STREAM:
+            post.end_stream()
+        if view == self._shown and not (post.is_streaming and state.is_resting):
             return False
-        view = replies.live_view(state)
-        if view == self._shown:
-            return False
-        if post.parts and self._mode(post) == "edit":
-            post.parts[0].streamed = None  # which ends a stream
-        target = Target(post, view, self._recipient() if permit.mode == "stream" else None)
+        may_stream = self._publisher.permit.mode is self._mode(post) is LiveMode.STREAM
         try:
-            method = self._courier.advance(target)
+            kind = self._courier.advance(post, view, self._recipient() if may_stream else None)
         except Undeliverable:
             self._held_until = float("inf")  # the closed reply gets its own try
             return True
-        except SlackError as error:
+        except ChatError as error:
             self._held_until = state.now + (error.retry_after or limits.POST_BACKOFF_FIRST)
             self._cannot_stream |= not post.parts
             return True
-        self._wrote(post, view, method)
-        return method is not None
+        self._wrote(post, view, kind)
+        return kind is not None
 
-    def _wrote(self, post: Post, view: ReplyView, method: str | None) -> None:
-        permit, now = self._pacer.permit, self._state.now
-        self._cannot_stream |= method == START and not post.parts
-        if method is None:
+    def _view_to_show(self, post: Post) -> ReplyView | None:
+        """None if it is not the time. A sign that Stop was heard, and the last view before a rest, wait for no pace."""
+        state, output = self._state, self._state.output
+        has_text = bool(output.text_bytes or output.passage.length or output.draft.length)
+        if post.had_text and not has_text:  # the text died with an earlier runner, and an edit would wipe it
+            return None
+        is_final = self._mode(post) is LiveMode.FINAL
+        if stopping := replies.stopping(state):
+            return ReplyView(ref=state.turn.reply_ref, stopping=stopping) if is_final else replies.live_view(state)
+        is_due = state.now >= self._write_at or (has_text and not post.had_text)
+        if is_final or not (state.is_resting or (is_due and self._publisher.permit.writes > 0)):
+            return None
+        return replies.live_view(state)
+
+    def _wrote(self, post: Post, view: ReplyView, kind: StepKind | None) -> None:
+        permit, now = self._publisher.permit, self._state.now
+        self._cannot_stream |= kind is StepKind.CREATE and not post.parts
+        if kind is None:
             self._shown = view
             if post.had_text:  # past the last message, each token would cost a rendering that changes nothing
                 self._write_at = now + _SHORTEST_INTERVAL
-        elif method in (APPEND, UPDATE):
+        elif kind is StepKind.CHANGE:
             permit.writes -= 1
-        if method in (APPEND, UPDATE, START, POST) and post.parts:
+        if kind in (StepKind.CREATE, StepKind.CHANGE) and post.parts:
             self._write_at = now + max(_SHORTEST_INTERVAL, _EAGERNESS * (permit.until - now) / max(permit.writes, 1))
+            if self._state.is_resting:  # the next runner must know that there is nothing to write
+                self._state.save(post, urgent=False)
 
-    def _mode(self, post: Post) -> Mode:
+    def _mode(self, post: Post) -> LiveMode:
         """Only its recipient sees a stream grow, so a thread with anyone else in it gets edits."""
         state = self._state
         if not state.route or state.binding.spec.chat.output == "final":
-            return "final"
+            return LiveMode.FINAL
         is_private = state.head.opened_by == "person" and len(state.head.people) == 1 and state.turn.source == "person"
-        could_stream = post.parts[0].streaming_since is not None if post.parts else not self._cannot_stream
-        return "stream" if is_private and could_stream else "edit"
+        could_stream = post.is_streaming if post.parts else not self._cannot_stream
+        # A stream dies after five minutes, and no runner stays with a turn that rests.
+        return LiveMode.STREAM if is_private and could_stream and not state.is_resting else LiveMode.EDIT
 
-    def _recipient(self) -> Json:
-        ask = self._state.turn_asks[0]
-        return {"recipient_user_id": ask.author, "recipient_team_id": ask.team}
+    def _recipient(self) -> Recipient | None:
+        return next((Recipient(ask.author, ask.team) for ask in self._state.turn_asks), None)

@@ -5,21 +5,20 @@ from functools import partial
 
 from threadwire.core.base import limits
 from threadwire.core.base.ports import Job
+from threadwire.core.chat.errors import ChatError
 from threadwire.core.config.binding import Acknowledgment
-from threadwire.core.slack.errors import SlackError
-from threadwire.core.slack.pacing import REACT, UNREACT
+from threadwire.core.thread.publisher import Publisher
 from threadwire.core.turn.state import ThreadState
 from threadwire.usecases.base.services import Services
-from threadwire.usecases.runner.pacer import Pacer
 
 _AT_ONCE = 5
 
 
 class Reactions:
-    def __init__(self, services: Services, state: ThreadState, pacer: Pacer) -> None:
+    def __init__(self, services: Services, state: ThreadState, publisher: Publisher) -> None:
         self._services = services
         self._state = state
-        self._pacer = pacer
+        self._publisher = publisher
         self._setting = state.binding.spec.chat.acknowledgment if state.route else Acknowledgment()
         self._considered = set(state.session.reactions)
         self._adding: list[Job] = []
@@ -40,9 +39,8 @@ class Reactions:
 
     def add(self) -> None:
         """As many of those planned as the permit has room for, beside the runner: the answer must not wait for them."""
-        allowed = self._pacer.permit.reactions
+        allowed = self._publisher.permit.reactions
         for ts in self.planned[:allowed]:
-            self._pacer.spend(REACT)
             self._adding.append(self._services.runtime.spawn(partial(self._add, ts)))
         for ts in self.planned[allowed:]:
             self._forget(ts)
@@ -55,9 +53,8 @@ class Reactions:
         state, ts = self._state, self._stale()[0]
         self.wait()
         try:
-            self._pacer.spend(UNREACT)
-            self._call(UNREACT, ts)
-        except SlackError as error:
+            self._publisher.remove_reaction(state.head.thread.channel, ts, self._setting.emoji)
+        except ChatError as error:
             if error.passes_by_itself:
                 state.session.reactions_retry_at = state.now + (error.retry_after or limits.MINUTE)
                 state.save(state.session, urgent=False)
@@ -77,9 +74,5 @@ class Reactions:
         self._state.save(self._state.session, urgent=False)
 
     def _add(self, ts: str) -> None:
-        with suppress(SlackError):
-            self._call(REACT, ts)
-
-    def _call(self, method: str, ts: str) -> None:
-        channel = self._state.head.thread.channel
-        self._services.slack.call(method, channel=channel, timestamp=ts, name=self._setting.emoji)
+        with suppress(ChatError):
+            self._publisher.add_reaction(self._state.head.thread.channel, ts, self._setting.emoji)

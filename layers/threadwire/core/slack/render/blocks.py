@@ -1,7 +1,8 @@
 """A Slack message, and the Block Kit pieces that messages are made of."""
 
 import re
-from typing import Any
+from collections.abc import Iterator
+from typing import Any, NamedTuple
 
 from threadwire.core.base.model import Model
 from threadwire.core.base.text import cut, head_bytes, one_line, units, well_formed
@@ -10,7 +11,8 @@ from threadwire.core.slack.render.markdown import readable
 
 Block = dict[str, Any]
 
-MESSAGE_UNITS = 12000  # of all the text in a message's blocks
+# Of all the text in a message's blocks. Slack documents 12,000, and has been seen to refuse 11,341.
+MESSAGE_UNITS = 11_000
 _SECTION_UNITS = 3000
 _PREVIEW_BYTES = 3000
 _CONTROLS = ("actions", "input", "context_actions")
@@ -36,6 +38,15 @@ class Message(Model):
         return Message(text=self.text, blocks=[*blocks, *sections("\n".join(lines)), aside("Shown as plain text.")])
 
 
+class Rendered(NamedTuple):
+    """All that a post comes to. The `preface` goes before the messages, and so does the file if `file_first`."""
+
+    messages: list[Message]
+    file: str | None = None
+    file_first: bool = False
+    preface: tuple[Message, ...] = ()
+
+
 def _words(node: Block) -> str:
     match node["type"]:
         case "markdown":
@@ -44,9 +55,15 @@ def _words(node: Block) -> str:
             return plain(node["text"])
         case "section" | "header":
             return _words(node["text"])
+        case "rich_text_preformatted":
+            return "".join(map(_words, node["elements"]))
+        case "link":
+            return f"{node['text']} ({node['url']})"
+        case "plan":
+            return "\n".join(map(_words, node["tasks"]))
         case "task_card":
             fields = [_words(node[field]) for field in ("details", "output") if field in node]
-            return "\n".join([f"{plain(node['title'])} ({node['status'].replace('_', ' ')})", *fields])
+            return "\n".join([f"{node['title']} ({node['status'].replace('_', ' ')})", *fields])
     return "\n".join(map(_words, node["elements"])) if "elements" in node else str(node["text"])
 
 
@@ -69,10 +86,6 @@ def entities(text: str) -> str:
 def escape(text: str) -> str:
     """Untrusted text, on one line and safe inside trusted mrkdwn."""
     return entities(one_line(text))
-
-
-def escape_within(text: str, limit: int) -> str:
-    return re.sub(r"&[a-z]*…$", "…", cut(escape(text), limit, "…"))
 
 
 def preview(text: str) -> str:
@@ -114,15 +127,24 @@ def aside(text: str) -> Block:
     return rich_text(run(text, style="italic"))
 
 
+def preformatted(text: str) -> Block:
+    """A part of a rich text block that shows `text` as code, exactly."""
+    elements = [{"type": "text", "text": piece} for piece in pieces_of(well_formed(text), _SECTION_UNITS)]
+    return {"type": "rich_text_preformatted", "elements": elements}
+
+
 def sections(text: str) -> list[Block]:
-    """All of `text` as plain sections, cut at line ends where there are any."""
-    blocks = []
-    text = well_formed(text)
-    while text:
-        head = cut(text, _SECTION_UNITS, "")
-        if len(head) < len(text):
-            head = head[: head.rfind("\n", len(head) // 2) + 1 or None]
-        if head.strip():
-            blocks.append({"type": "section", "text": plain_text(head)})
-        text = text[len(head) :]
-    return blocks
+    """All of `text` as plain sections."""
+    pieces = pieces_of(well_formed(text), _SECTION_UNITS)
+    return [{"type": "section", "text": plain_text(piece)} for piece in pieces if piece.strip()]
+
+
+def pieces_of(text: str, limit: int) -> Iterator[str]:
+    """`text` in pieces of at most `limit` units, cut at line ends where there are any."""
+    start = 0
+    while start < len(text):
+        piece = cut(text[start : start + limit + 1], limit, "")
+        if start + len(piece) < len(text):
+            piece = piece[: piece.rfind("\n", len(piece) // 2) + 1 or None]
+        yield piece
+        start += len(piece)

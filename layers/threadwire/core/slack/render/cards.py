@@ -1,11 +1,11 @@
-"""A reply as the reader should see it, and the cards that show its progress."""
+"""The cards that show a reply's progress: one for each step, and one for what the agent is doing."""
 
 from typing import NamedTuple
 
 from threadwire.core.agents.output import Step
 from threadwire.core.base import limits
 from threadwire.core.base.redact import redact
-from threadwire.core.base.text import counted, cut, one_line
+from threadwire.core.base.text import counted, cut, one_line, well_formed
 from threadwire.core.chat.content import ReplyView
 
 WORKING = "Working…"
@@ -14,7 +14,7 @@ _STATUSES = {"running": "in_progress", "done": "complete", "failed": "error"}
 
 
 class Card(NamedTuple):
-    """Its texts are not escaped yet."""
+    """Its texts are plain, and on one line each."""
 
     id: str
     title: str
@@ -33,7 +33,7 @@ def step_cards(view: ReplyView, latest: int) -> list[Card]:
 def _card(number: int, step: Step, view: ReplyView) -> Card:
     status, output = _STATUSES[step.state], _line(step.result, limits.CARD_UNITS)
     if step.state == "running" and not view.running:
-        status, output = "error" if view.ending else "complete", "No result."
+        status, output = ("error", "No result. It may have run.") if view.ending else ("complete", "No result.")
     title = _line(step.name, limits.STEP_NAME_UNITS) or "Tool"
     return Card(f"step-{number}", title, status, _line(step.arguments, limits.STEP_ARGUMENT_UNITS), output)
 
@@ -41,7 +41,7 @@ def _card(number: int, step: Step, view: ReplyView) -> Card:
 def activity_card(view: ReplyView) -> Card | None:
     """The agent's progress line or "Working…", and in `activity` mode the count of steps."""
     count = counted(len(view.steps), "step") if view.mode == "activity" and view.steps else ""
-    if view.mode == "steps" or not view.running:
+    if view.mode == "steps" or not view.running or view.stopping:
         return Card(ACTIVITY, count, "complete") if count else None
     doing = _line(redact(view.progress), limits.STEP_ARGUMENT_UNITS)
     if count:
@@ -49,5 +49,17 @@ def activity_card(view: ReplyView) -> Card | None:
     return Card(ACTIVITY, doing or WORKING, "in_progress") if doing or view.working else None
 
 
+def plan_title(view: ReplyView) -> str:
+    """The one row that shows while the steps are folded."""
+    if view.mode == "activity" or not view.steps:
+        activity = activity_card(view)
+        return activity.title if activity else WORKING
+    failed = sum(step.state == "failed" for step in view.steps)
+    count = counted(len(view.steps), "step") + (f", {failed} failed" if failed else "")
+    running = [card for card in step_cards(view, 1) if card.status == "in_progress"]
+    doing = activity_card(view) or next(iter(running), None)
+    return f"{doing.title} ({count})" if doing else count
+
+
 def _line(text: str, limit: int) -> str:
-    return cut(one_line(text), limit, "…")
+    return cut(well_formed(one_line(text)), limit, "…")

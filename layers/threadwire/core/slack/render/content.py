@@ -1,4 +1,4 @@
-"""The Slack message for each kind of content."""
+"""The Slack messages for each kind of content."""
 
 import re
 
@@ -6,20 +6,21 @@ from threadwire.core.base import limits
 from threadwire.core.base.text import cut, one_line, well_formed
 from threadwire.core.chat.content import AlertCard, Content, Notice, PausePrompt, ThreadLink
 from threadwire.core.slack.buttons import button
-from threadwire.core.slack.render.blocks import Block, Message, actions, preview, rich_text, run
+from threadwire.core.slack.render.blocks import Block, Message, Rendered, actions, preview, rich_text, run
 from threadwire.core.slack.render.notices import notice, ping, sentence_block
-from threadwire.core.slack.render.prompts import prompt_message
+from threadwire.core.slack.render.prompts import prompt_messages
+from threadwire.core.thread.posts import Reduction
 
 _HOST = re.compile(r"https?://([\w.:-]+)(?:[/?#]\S*)?", re.ASCII)
 
 
-def content_message(content: Content) -> Message:
+def content_messages(content: Content, *, may_attach: bool = True, reduction: Reduction = Reduction.NONE) -> Rendered:
     if isinstance(content, PausePrompt):
-        return prompt_message(content.pause, content.ref, ending=content.ending)
+        return prompt_messages(content, may_attach=may_attach, reduction=reduction)
     message = _notice(content) if isinstance(content, Notice) else _alert_card(content)
     if content.buttons:
         message.blocks.append(actions(*(button(*each) for each in content.buttons)))
-    return message
+    return Rendered([message])
 
 
 def _notice(content: Notice) -> Message:

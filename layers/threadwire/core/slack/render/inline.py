@@ -1,7 +1,8 @@
-"""One line of an agent's prose, made inert.
+"""One line of an agent's prose, escaped so that it reads as written, and neither pings nor hides a link.
 
-The only raw text that leaves here is inside a code span that was written here: whole, on one line, and touching no
-other backtick or URL. So Slack cannot pair the backticks in another way.
+Two things are left raw. One is a code span that was written here: whole, on one line, and touching no other backtick,
+so that Slack cannot pair the backticks in another way. The other is a URL, which Slack takes as it stands up to the
+next space, backslashes included. Its square brackets stay, which is safe because a link needs `](`.
 """
 
 import re
@@ -13,21 +14,17 @@ _TOKEN = re.compile(
     r"(?P<word>[^\W_](?:[\w.:/@+%-]|\\[./:_-])*+)|(?P<ticks>`++)|(?P<tildes>~++)"
     r"|(?P<escaped>\\[!-/:-@\[-`{-~])|(?P<space>\s++)|(?s:.)"
 )
-_LINKABLE = re.compile(r"://|(?i:www)\.[^\W_]|[\w-]\.[^\W\d_]{2}|\d\.\d{1,3}\.\d{1,3}\.\d")
-_URL_TAIL = re.compile(r'[^\s<>`\[\]|"*\\\u3000-\u303f\uff00-\uff20]*+')
+_URL_LIKE = re.compile(r"://|(?i:www)\.[^\W_]|[\w-]\.[^\W\d_]{2,}+/")
+_URL_TAIL = re.compile(r'(?:[^\s<>`\]|"*\\\u3000-\u303f\uff00-\uff20]|\](?!\())*+')
+_TO_NEXT_SPACE = re.compile(r"\S*+")
 _URL_STARTS = ("https://", "http://", "www.")
 _ENTITY_START = re.compile(r"&(?=#?\w{1,32};)")
 _LINK = re.compile(
-    r"`[^`]*+`"
-    r"|!?\[(?P<label>[^\[\]]*+)\]\(<?(?P<url>(?:https?://|mailto:)(?:[^\s()<>\[\]]|\([^\s()\[\]]*+\))++)>?"
+    r"``.+?``|`[^`]*+`"
+    r"|!?\[(?P<label>[^\[\]]*+)\]\(<?(?P<url>(?:https?://|mailto:)(?:[^\s()<>]|\([^\s()]*+\)){1,2048}+)>?"
     r'(?: "[^"]{0,200}+")?\)'
     r"|<(?P<target>(?:https?://|mailto:)[^\s<>|]++)(?:\|(?P<caption>[^<>]*+))?>"
 )
-
-
-def linkable(text: str) -> bool:
-    """Whether Slack might find a link in `text`."""
-    return _LINKABLE.search(text.replace("\\", "")) is not None
 
 
 def unmasked(line: str) -> str:
@@ -45,16 +42,17 @@ def _unmask(link: re.Match[str]) -> str:
 class Inline:
     """The inert form of `line`, as `text`.
 
-    In a `stream` URLs are code. Of a `partial` line, only what the rest cannot change is written. In a table `row`
-    a pipe ends a cell even inside a span, so spans are split around pipes; elsewhere `piped` says that one has a pipe.
+    Of a `partial` line, only what the rest cannot change is written. In a table `row` a pipe ends a cell even inside
+    a span, so spans are split around pipes; elsewhere `piped` says that one has a pipe.
     """
 
-    def __init__(self, line: str, *, stream: bool = False, partial: bool = False, row: bool = False) -> None:
+    def __init__(self, line: str, *, partial: bool = False, row: bool = False) -> None:
         self.piped = False
         self._line = line.removesuffix("\\") if partial and _ends_in_escape(line) else line
-        self._stream, self._partial, self._row = stream, partial, row
+        self._partial, self._row = partial, row
         self._parts: list[str] = []
-        self._after_span = self._after_url = False
+        self._after_url = False
+        self._last_span = ""  # the code of the last part, if that is a span
         self._runs: dict[int, list[int]] = defaultdict(list)
         for run in re.finditer("`+", self._line):
             self._runs[len(run[0])].append(run.start())
@@ -76,33 +74,35 @@ class Inline:
                     return None
                 self._write(found if len(found) < 3 else r"\~" * len(found))
             case "escaped":
-                self._write(_ESCAPES.get(found[1], found))
+                self._write(self._escaped(found[1], found))
             case "space":
                 self._after_url = False
                 self._write(found)
             case _:
-                self._write(_ESCAPES.get(found, found))
+                self._write(self._escaped(found, found))
         return token.end()
+
+    def _escaped(self, character: str, otherwise: str) -> str:
+        return character if self._after_url and character in "[]" else _ESCAPES.get(character, otherwise)
 
     def _may_grow(self, end: int) -> bool:
         return self._partial and end == len(self._line)
 
     def _word(self, token: re.Match[str]) -> int | None:
         word = token[0]
-        if not linkable(word):
+        if not _URL_LIKE.search(word.replace("\\", "")):
             if self._may_grow(token.end()) and any(start.startswith(word) for start in _URL_STARTS):
                 return None
             self._write(word)
             return token.end()
-        tail = _URL_TAIL.match(self._line, token.end())
-        whole = word + (tail[0] if tail else "")
-        if self._may_grow(token.start() + len(whole)):
+        touching = _match(_TO_NEXT_SPACE, self._line, token.start())
+        if self._may_grow(token.start() + len(touching)) or (self._partial and "`" in touching):
             return None
-        url = _without_closing_punctuation(whole)
-        if self._stream:
-            self._span(url.replace("\\", ""))
+        url = _without_closing_punctuation(word + _match(_URL_TAIL, self._line, token.end()))
+        if "`" in touching or "](" in touching:
+            self._span(url.replace("\\", ""))  # as a link, it would swallow the backslash that disarms those
         else:
-            # Slack takes a bare URL as it stands, so the `&` of a query stays.
+            # The `&` of a query stays, unless it would be read as an entity.
             self._write(_ENTITY_START.sub("&amp;", url).replace("~~~", r"\~\~\~"))
             self._after_url = True
         return token.start() + len(url)
@@ -129,6 +129,9 @@ class Inline:
         return end
 
     def _span(self, code: str) -> None:
+        if self._last_span:  # two spans must not touch, so they become one
+            self._parts.pop()
+            code = self._last_span + code
         if "``" in code:  # its delimiter would be as long as a fence
             code = re.sub("`(?=`)", "`\u200b", code)
         if not code:
@@ -136,16 +139,17 @@ class Inline:
         self.piped |= "|" in code
         pad = " " if "`" in code or (code[0] == code[-1] == " " and code.strip()) else ""
         ticks = "``" if "`" in code else "`"
-        self._write(f"{' ' if self._after_span else ''}{ticks}{pad}{code}{pad}{ticks}")
-        self._after_span = True
+        self._write(f"{ticks}{pad}{code}{pad}{ticks}")
+        self._last_span = code
 
     def _write(self, text: str) -> None:
-        if self._after_url and text.startswith(("`", r"\`", r"\[", r"\]")):
-            # A bare URL runs to the next space, and would swallow the backtick or the backslash.
-            self._parts.append(" ")
-            self._after_url = False
         self._parts.append(text)
-        self._after_span = False
+        self._last_span = ""
+
+
+def _match(pattern: re.Pattern[str], line: str, position: int) -> str:
+    found = pattern.match(line, position)
+    return found[0] if found else ""
 
 
 def _ends_in_escape(line: str) -> bool:

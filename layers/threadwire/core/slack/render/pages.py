@@ -4,11 +4,12 @@ import re
 from typing import NamedTuple
 
 from threadwire.core.base import limits
-from threadwire.core.base.text import size, well_formed
+from threadwire.core.base.redact import mask
+from threadwire.core.base.text import size, symbol_start, well_formed
 from threadwire.core.slack.render.markdown import LINE_END, State, convert
+from threadwire.core.thread.posts import Reduction
 
-PAGE_BLOCKS = limits.MESSAGE_BLOCKS - 6  # leaves room for the step count, a card, the closing lines and the buttons
-_WORTH_A_PAGE = limits.MESSAGE_BYTES // 3  # a better place to cut is not worth a page emptier than this
+PAGE_BLOCKS = limits.MESSAGE_BLOCKS - 6  # leaves room for the steps, a card, the closing lines and the buttons
 _WORD = re.compile(r"[^ \t]")
 _BLANK_LINES = re.compile(r"\s*[\r\n]")
 
@@ -28,15 +29,22 @@ class _Cut(NamedTuple):
     in_line: bool = False
 
 
-def pages(text: str, most: int = limits.MESSAGES_PER_ANSWER) -> tuple[list[Page], str]:
-    """The pages that are shown, and the raw Markdown that is left for a file."""
+def page_bytes(reduction: Reduction) -> int:
+    return limits.MESSAGE_BYTES if reduction < Reduction.SMALL_PAGES else limits.MESSAGE_BYTES // 3
+
+
+def pages(
+    text: str, most: int = limits.MESSAGES_PER_ANSWER, *, room: int = limits.MESSAGE_BYTES, growing: bool = False
+) -> tuple[list[Page], str]:
+    """The pages that are shown, and the raw Markdown that is left for a file. Both have their secrets masked."""
+    text = mask(text, growing=growing)
     shown: list[Page] = []
     end = len(text.rstrip())
     position, state = 0, State()
     while position < end and len(shown) < most:
         if blank := _BLANK_LINES.match(text, position):
             position = blank.end()
-        parts, cut = _fill(text, position, end, state)
+        parts, cut = _fill(text, position, end, state, room)
         markdown = ("".join(parts[: cut.parts]) + cut.state.closer).strip("\n").rstrip()
         if markdown:
             shown.append(Page(markdown, cut.state.blocks))
@@ -51,29 +59,34 @@ def pages(text: str, most: int = limits.MESSAGES_PER_ANSWER) -> tuple[list[Page]
 def _reopened(state: State) -> str:
     if state.fence:
         return f"{state.fence.marker}{state.fence.language}\n"
-    return state.table if size(state.table) < _WORTH_A_PAGE // 2 else ""
+    return state.table
 
 
-def _fill(text: str, start: int, end: int, state: State) -> tuple[list[str], _Cut]:
-    parts = [_reopened(state)]
-    state = state._replace(flat=True, previous="", piped=False, blocks=3 if state.table else 1)
+def _fill(text: str, start: int, end: int, state: State, room: int) -> tuple[list[str], _Cut]:
+    if size(state.table) > room * 2 // 3:  # its header would leave no room for rows
+        state = state._replace(table="")
+    parts, state = [_reopened(state)], state.on_new_page()
     cuts = [_Cut(1, size(parts[0]), start, state)]
     while (last := cuts[-1]).position < end:
-        reach = min(last.position + limits.MESSAGE_BYTES + 1, end)
+        reach = min(last.position + room + 1, end)
         line_end = LINE_END.search(text, last.position, reach + 1)
         line = text[last.position : line_end.start() if line_end else reach]
         written, state = convert(line, last.state)
-        if state.blocks > PAGE_BLOCKS or last.position - start > 2 * limits.MESSAGE_BYTES:
+        if state.rows > limits.TABLE_ROWS:
+            return parts, last
+        if state.blocks > PAGE_BLOCKS or last.position - start > 2 * room:
             return parts, _best(cuts, state, 0) or last
-        if len(line) > limits.MESSAGE_BYTES or not _fits(last, written, state):
-            return parts, _best(cuts, state, _WORTH_A_PAGE) or _split(line, parts, last)
+        if len(line) > room or not _fits(last, written, state, room):
+            # A better place to cut is not worth a page that is mostly empty, unless it keeps a table's row whole.
+            whole_rows = last if last.state.rows > 1 and state.table else None
+            return parts, _best(cuts, state, room // 3) or whole_rows or _split(line, parts, last, room)
         parts.append(written)
         cuts.append(_Cut(len(parts), last.used + size(written), line_end.end() if line_end else reach, state))
     return parts, last
 
 
-def _fits(after: _Cut, written: str, state: State) -> bool:
-    return after.used + size(written) + len(state.closer) <= limits.MESSAGE_BYTES + 1  # the last line break is dropped
+def _fits(after: _Cut, written: str, state: State, room: int) -> bool:
+    return after.used + size(written) + len(state.closer) <= room + 1  # the last line break is dropped
 
 
 def _best(cuts: list[_Cut], following: State, least: int) -> _Cut | None:
@@ -84,17 +97,17 @@ def _best(cuts: list[_Cut], following: State, least: int) -> _Cut | None:
     return (paragraphs or full)[-1] if full else None
 
 
-def _split(line: str, parts: list[str], after: _Cut) -> _Cut:
+def _split(line: str, parts: list[str], after: _Cut, room: int) -> _Cut:
     """End the page inside `line`: between words if there are any, and outside a code span."""
-    length = min(len(line), limits.MESSAGE_BYTES)
+    length = min(len(line), room)
     while True:
-        head = line[:length]
+        head = line[: symbol_start(line, length)]
         if length < len(line):
             opened = head.rfind("`") if head.count("`") % 2 and not after.state.fence else 0
-            head = head[: next((at for at in (opened, head.rfind(" ") + 1) if at > length // 2), length)]
+            head = head[: next((at for at in (opened, head.rfind(" ") + 1) if at > length // 2), None)]
         written, state = convert(head, after.state)
-        if _fits(after, written, state):
+        if _fits(after, written, state, room):
             parts.append(written)
             return _Cut(len(parts), after.used + size(written), after.position + len(head), state, in_line=True)
-        room = limits.MESSAGE_BYTES - after.used - len(state.closer)
-        length = min(len(head) * room // size(written), len(head) * 49 // 50)
+        left = room - after.used - len(state.closer)
+        length = min(len(head) * left // size(written), len(head) * 49 // 50)

@@ -1,19 +1,18 @@
 """The message that shows a pause: a request for approval, questions, or a wait for a typed reply."""
 
-import json
-import re
-import unicodedata
-
 from threadwire.core.agents.messages import Pause, Question
 from threadwire.core.base import limits
+from threadwire.core.base.redact import mask
 from threadwire.core.base.text import cut, one_line, size, units
 from threadwire.core.chat.answers import has_menu
 from threadwire.core.chat.buttons import Action
+from threadwire.core.chat.content import PausePrompt
 from threadwire.core.slack.buttons import button, input_id
 from threadwire.core.slack.render.blocks import (
     MESSAGE_UNITS,
     Block,
     Message,
+    Rendered,
     actions,
     context,
     markdown,
@@ -24,24 +23,23 @@ from threadwire.core.slack.render.blocks import (
     sections,
     text_units,
 )
+from threadwire.core.slack.render.exhibits import Exhibits, visible
 from threadwire.core.slack.render.markdown import readable
 from threadwire.core.slack.render.notices import sentence_block
 from threadwire.core.slack.render.pages import pages
+from threadwire.core.thread.posts import Reduction
 
-_ENDING_UNITS = 500  # kept free, so that a prompt can always be closed
+_ENDING_UNITS = 700  # kept free, so that a prompt can always name its approvers, and be closed
 _LONGEST_REF = "r" * 200
-# Letters, marks and symbols that draw nothing. Other invisible characters are known by their category.
-_BLANK = re.compile("[\u034f\u115f\u1160\u17b4\u17b5\u180b-\u180f\u2800\u3164\ufe00-\ufe0f\uffa0\U000e0100-\U000e01ef]")
+_SHORTEST_ANSWER_UNITS = 20
 
 
 def unusable(pause: Pause) -> str:
     """Why the pause cannot be shown, in our own words; "" if it can."""
     if reason := pause.unusable or (_unusable_tools(pause) if pause.tools else _unusable_questions(pause)):
         return reason
-    blocks = prompt_message(pause, _LONGEST_REF).blocks
+    blocks = _message(PausePrompt(pause=pause, ref=_LONGEST_REF), Exhibits(pause)).blocks
     too_long = text_units(blocks) > MESSAGE_UNITS - _ENDING_UNITS
-    if pause.tools:
-        too_long |= units(json.dumps(blocks, ensure_ascii=False, separators=(",", ":"))) > limits.APPROVAL_BLOCKS_UNITS
     return "it does not fit one message" if too_long or len(blocks) > limits.MESSAGE_BLOCKS else ""
 
 
@@ -54,9 +52,6 @@ def _unusable_tools(pause: Pause) -> str:
         return "a tool has no name"
     if any(size(tool.name) > limits.TOOL_NAME_BYTES for tool in pause.tools):
         return f"a tool's name is longer than {limits.TOOL_NAME_BYTES} bytes"
-    lengths = [units(_visible(tool.arguments[: limits.TOOL_ARGUMENT_UNITS + 1])) for tool in pause.tools]
-    if max(lengths) > limits.TOOL_ARGUMENT_UNITS or sum(lengths) > limits.APPROVAL_ARGUMENT_UNITS:
-        return "the arguments are too long to show in full"
     return ""
 
 
@@ -70,54 +65,65 @@ def _unusable_questions(pause: Pause) -> str:
     return ""
 
 
-def prompt_message(pause: Pause, ref: str, *, ending: str = "") -> Message:
-    """The prompt for a usable pause. With an `ending`, in trusted mrkdwn, it is closed and has no controls."""
+def prompt_messages(prompt: PausePrompt, *, may_attach: bool = True, reduction: Reduction = Reduction.NONE) -> Rendered:
+    """A usable pause as one message. What is too long for it comes first, so no button shows before all of it does."""
+    exhibits = Exhibits(prompt.pause, may_attach, reduction, is_closed=bool(prompt.ending))
+    return Rendered([_message(prompt, exhibits)], exhibits.file(), file_first=True, preface=exhibits.preface())
+
+
+def _message(prompt: PausePrompt, exhibits: Exhibits) -> Message:
+    pause, ref = prompt.pause, prompt.ref
     if pause.tools:
-        text = "Approval needed: " + ", ".join(_visible(tool.name) for tool in pause.tools)
-        blocks = _approval(pause)
+        text = "Approval needed: " + ", ".join(visible(tool.name) for tool in pause.tools)
+        blocks = _approval_heading(pause)
         controls = [actions(button(Action.APPROVE, ref), button(Action.DENY, ref))]
     elif pause.questions:
-        text = pause.questions[0].text
-        form = not ending and any(map(has_menu, pause.questions))
+        text = mask(pause.questions[0].text)
+        form = not prompt.ending and any(map(has_menu, pause.questions))
         blocks = [block for index in range(len(pause.questions)) for block in _question(pause, index, form)]
         controls = [*([actions(button(Action.SUBMIT, ref))] if form else []), _how_to_answer(pause, form)]
     else:
-        shown, _ = pages(cut(pause.text.strip(), limits.QUESTION_UNITS) or "The agent is waiting for your reply.")
+        asked = cut(mask(pause.text.strip()), limits.QUESTION_UNITS)
+        shown, _ = pages(asked or "The agent is waiting for your reply.")
         text = readable(shown[0].markdown)
         blocks = [markdown(page.markdown) for page in shown]
-        controls = [context(plain_text("Reply in this thread to answer."))]
-    return Message(text=preview(text), blocks=blocks + ([sentence_block(ending)] if ending else controls))
+        who = " Only somebody who may approve tools can answer this." if pause.data else ""
+        controls = [context(plain_text("Reply in this thread to answer." + who))]
+    if pause.questions and len(prompt.answers) == len(pause.questions):
+        blocks = _answers(prompt)
+    blocks += exhibits.blocks()
+    if prompt.ending:
+        return Message(text=preview(text), blocks=[*blocks, sentence_block(prompt.ending)])
+    # Beside rich text, a mention notifies only if the top-level text has it too.
+    approvers = " ".join(f"<!subteam^{group}>" for group in prompt.approvers)
+    blocks += [sentence_block(f"{approvers} can decide this.")] if approvers else []
+    return Message(text=f"{approvers} {preview(text)}".strip(), blocks=blocks + controls)
 
 
-def _approval(pause: Pause) -> list[Block]:
+def _approval_heading(pause: Pause) -> list[Block]:
     tools = "this tool" if len(pause.tools) == 1 else f"these {len(pause.tools)} tools"
     blocks = [rich_text(run(f"The agent asks to run {tools}", style="bold"))]
-    if hint := cut(one_line(pause.text), limits.HEADING_UNITS, "…"):
+    if hint := cut(one_line(mask(pause.text)), limits.HEADING_UNITS, "…"):
         blocks.append(context(plain_text(f"The agent says: {hint}")))
-    for tool in pause.tools:
-        arguments = run(_visible(tool.arguments), "preformatted") if tool.arguments else run("No arguments.")
-        blocks.append(rich_text(run(_visible(tool.name, keep=" "), style="code"), arguments))
-    if any(_visible(tool.name + tool.arguments) != tool.name + tool.arguments for tool in pause.tools):
-        blocks.append(context(plain_text(r"Invisible characters are shown as \u escapes.")))
     return blocks
 
 
-def _visible(text: str, keep: str = " \n") -> str:
-    """`text` with whatever hides or reorders it written as JSON escapes, which in JSON mean the same."""
-    return "".join(
-        _as_escape(char) if char not in keep and (unicodedata.category(char)[0] in "CZ" or _BLANK.match(char)) else char
-        for char in text
-    )
+def _answers(prompt: PausePrompt) -> list[Block]:
+    """Each question with what was given for it, in place of its choices."""
+    labels = [_label(prompt.pause, index) for index in range(len(prompt.answers))]
+    room = (MESSAGE_UNITS - _ENDING_UNITS - sum(map(units, labels))) // len(labels)
+    room = max(min(room, limits.QUESTION_UNITS), _SHORTEST_ANSWER_UNITS)
+    given = [cut(", ".join(answer), room, "…") or "No answer" for answer in prompt.answers]
+    return [rich_text(run(label), run(answer, "quote")) for label, answer in zip(labels, given, strict=True)]
 
 
-def _as_escape(char: str) -> str:
-    return "\\u" + char.encode("utf-16-be", "surrogatepass").hex(" ", 2).replace(" ", "\\u")
+def _label(pause: Pause, index: int) -> str:
+    number = f"Question {index + 1}: " if len(pause.questions) > 1 else ""
+    return cut(number + mask(pause.questions[index].text.strip()), limits.QUESTION_UNITS)
 
 
 def _question(pause: Pause, index: int, form: bool) -> list[Block]:
-    question = pause.questions[index]
-    number = f"Question {index + 1}: " if len(pause.questions) > 1 else ""
-    label = cut(number + question.text.strip(), limits.QUESTION_UNITS)
+    question, label = pause.questions[index], _label(pause, index)
     if has_menu(question):
         return [_input(index, label, _menu(question))] if form else sections(label)
     lines = [cut(f"{n}. {one_line(c)}", limits.NUMBERED_CHOICE_UNITS, "…") for n, c in enumerate(question.choices, 1)]
