@@ -4,6 +4,7 @@ import base64
 import json
 import os
 import signal
+import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
@@ -17,7 +18,7 @@ from threadwire_sandbox import loopback
 from threadwire_sandbox.emulator import Emulator
 from threadwire_sandbox.functions import gateway
 from threadwire_sandbox.functions.event_sources import QueueMapping
-from threadwire_sandbox.functions.fork_server import COLD
+from threadwire_sandbox.functions.fork_server import COLD, PYTHON
 from threadwire_sandbox.functions.function import Function
 from threadwire_sandbox.functions.workers import ForkServer, InvocationFailed
 
@@ -44,7 +45,7 @@ def server(tmp_path_factory):
     code = tmp_path_factory.mktemp("code")
     (code / "threadwire_functions").mkdir()
     (code / "threadwire_functions" / "scripted.py").write_text(HANDLER)
-    running = ForkServer({COLD: str(code)})
+    running = ForkServer({COLD: str(code), PYTHON: sys.executable})
     yield running
     running.stop()
 
