@@ -3,10 +3,15 @@
 import json
 
 import pytest
+from aws_cdk import App, Stack
+from aws_cdk.assertions import Template
 
 from tests.infrastructure.templates import default, everything, text
+from tests.support.configs import loaded
+from threadwire.core.base import resources
 from threadwire.core.config.trigger import Alarms
-from threadwire_cdk.alarm_rule import event_pattern
+from threadwire_cdk.alarm_rule import add_rules, event_pattern
+from threadwire_cdk.storage import Storage
 
 OWN, OTHER = "111111111111", "222222222222"
 
@@ -59,3 +64,18 @@ def test_names_that_would_not_fit_a_pattern_are_left_to_intake():
     assert "detail" not in found
     assert found["account"] == [OWN]
     assert len(json.dumps(found)) <= 2048
+
+
+def test_each_different_event_pattern_gets_one_rule_for_the_stacks_own_account():
+    ecs = {"type": "alert", "source": "eventbridge", "preset": "ecs"}
+    severe = ecs | {"preset": "guardduty", "pattern": {"detail": {"severity": [{"numeric": [">=", 7]}]}}}
+    config, stack = loaded(binding={"chat": {"triggers": [ecs, ecs | {"match": {"title": "x"}}, severe]}}), Stack(App())
+    [_] = add_rules(stack, config, Storage(stack, "Storage", timeouts=resources.FUNCTION_TIMEOUTS, key=None))
+    found = [
+        rule["Properties"]["EventPattern"]
+        for rule in Template.from_stack(stack).find_resources("AWS::Events::Rule").values()
+    ]
+    assert [(each["source"], each["account"]) for each in found] == [
+        ([source], [{"Ref": "AWS::AccountId"}]) for source in ("aws.ecs", "aws.guardduty")
+    ]
+    assert found[1]["detail"] == severe["pattern"]["detail"]

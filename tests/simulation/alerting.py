@@ -29,9 +29,10 @@ class AlertWorld(World):
         self.slack.edit(posted.channel, posted.ts, **message)
         self.run(wait)
 
-    def webhook(self, body, wait=10):
+    def webhook(self, body, wait=10, headers=None):
         """Sent again until it is accepted, as Alertmanager does."""
-        headers, path = {"authorization": f"Bearer {SIGNING_SECRET}"}, {"namespace": "default", "binding": "payments"}
+        headers = headers or {"authorization": f"Bearer {SIGNING_SECRET}"}
+        path = {"namespace": "default", "binding": "payments"}
         request = HttpRequest(headers, json.dumps(body).encode(), path)
 
         def receive(services, deadline):

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import argparse
 import json
+import time
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
@@ -27,7 +28,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.epilog = "The triggers are those of your files, deployed or not. A deployment only lends its bot token."
     parser.add_argument("binding", nargs="?", metavar="BINDING", help="needed where the config has several")
     project.add_config_argument(parser)
-    parser.add_argument("--messages", type=Path, metavar="FILE", help="saved JSON messages, in place of the channel")
+    saved = parser.add_mutually_exclusive_group()
+    saved.add_argument("--messages", type=Path, metavar="FILE", help="saved JSON messages, in place of the channel")
+    saved.add_argument("--events", type=Path, metavar="FILE", help="saved webhook bodies or EventBridge events")
     parser.add_argument("--since", default="7d", help="how far back to read the channel (default: 7d)")
     parser.add_argument("--duration", default="2m", help="how long an investigation is taken to last (default: 2m)")
     parser.add_argument("--json", action="store_true", help="print one JSON object, with fields and prompts too")
@@ -35,13 +38,16 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from threadwire.core.triggers.replay import replay
+    from threadwire.core.triggers.replay import replay, replay_events
     from threadwire_cli.reports import history
 
     config = project.load(args)
     binding, duration = _binding(config, args.binding), arguments.duration_of(args.duration, "--duration")
-    us, messages = history.from_file(args.messages) if args.messages else history.from_slack(args, config, binding)
-    results = list(replay(binding, messages, us, duration))
+    if args.events:
+        results = list(replay_events(binding, history.events_from_file(args.events), time.time(), duration))
+    else:
+        us, messages = history.from_file(args.messages) if args.messages else history.from_slack(args, config, binding)
+        results = list(replay(binding, messages, us, duration))
     decisions = Counter(result.decision for result in results)
     stopped = Counter(result.limit for result in results if result.limit)
     if args.json:

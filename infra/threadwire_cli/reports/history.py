@@ -28,17 +28,26 @@ _UNKNOWN = Installation("unknown", frozenset())
 _SHAPES = 'Give a list of Slack messages, or what conversations.history returns: {"messages": [...]}.'
 
 
-def from_file(path: Path) -> History:
+def events_from_file(path: Path) -> list[object]:
+    saved = _read_json(path, "Give a webhook's body, an EventBridge event, or a list of them.")
+    return saved if isinstance(saved, list) else [saved]
+
+
+def _read_json(path: Path, advice: str) -> object:
     try:
         with path.open("rb") as file:
             content = file.read(limits.DRY_RUN_FILE_BYTES + 1)
         if len(content) > limits.DRY_RUN_FILE_BYTES:
             raise CommandError(f"{path} is larger than {limits.DRY_RUN_FILE_BYTES // limits.MIB} MiB. Split it.")
-        saved = json.loads(content)
+        return json.loads(content)
     except OSError as error:
         raise CommandError(f"{path} cannot be read: {error.strerror}.") from None
     except (ValueError, RecursionError) as error:
-        raise CommandError(f"{path} is not JSON: {error}. {_SHAPES}") from None
+        raise CommandError(f"{path} is not JSON: {error}. {advice}") from None
+
+
+def from_file(path: Path) -> History:
+    saved = _read_json(path, _SHAPES)
     messages = saved.get("messages") if isinstance(saved, dict) else saved
     if not isinstance(messages, list):
         raise CommandError(f"{path} holds no messages. {_SHAPES}")

@@ -8,6 +8,7 @@ import pytest
 from tests.support.alerts import alertmanager, preset, rate
 from tests.support.commands import threadwire
 from tests.support.configs import AGENT
+from tests.support.hooks import aws_event, pagerduty_event, signed_hook
 from tests.support.sandbox import config_for, write_config
 
 START = 1_800_000_000
@@ -81,3 +82,26 @@ def test_a_terminal_that_lacks_a_character_gets_its_escape(dry_run, tmp_path):
 )
 def test_bad_input_is_one_line(dry_run, saved, options, said):
     assert said in dry_run(saved, *options).refusal
+
+
+def test_saved_webhooks_and_aws_events_are_decided_as_they_would_be(tmp_path):
+    triggers = [
+        signed_hook("pagerduty", exclude={"title": "Drill"}),
+        {"type": "alert", "source": "eventbridge", "preset": "ecs"},
+    ]
+    write_config(tmp_path, config_for(AGENT, binding={"chat": {"triggers": triggers}}))
+    fire = pagerduty_event(at=START)
+    saved = [
+        fire,
+        fire,
+        pagerduty_event(False, at=START + 9),
+        pagerduty_event(title="Drill"),
+        aws_event("ecs", at=START),
+    ]
+    (tmp_path / "saved.json").write_text(json.dumps([*saved, {"detail-type": 1}, 7]))
+    results = json.loads(threadwire("dry-run", "--config", tmp_path, "--events", tmp_path / "saved.json", "--json").out)
+    assert [message["decision"] for message in results["messages"]] == [
+        *("started", "duplicate", "closed", "unmatched", "started", "no_trigger", "no_trigger")
+    ]
+    assert "service: Checkout" in results["messages"][0]["prompt"]
+    assert results["messages"][3]["misses"] == [{"trigger": 0, "entry": "exclude.title", "regex": "Drill"}]

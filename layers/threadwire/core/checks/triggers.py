@@ -1,25 +1,40 @@
 """What is wrong with a Binding's triggers, beyond single fields."""
 
+import json
 from collections.abc import Iterator, Sequence
+from typing import Any, get_args
 
 from threadwire.core.base import limits
+from threadwire.core.base.alert_states import RESOLVED
 from threadwire.core.config import Binding
 from threadwire.core.config.faults import Problem, suggestion
-from threadwire.core.config.trigger import TextChecks, Trigger
+from threadwire.core.config.trigger import EventPreset, MessagePreset, Source, TextChecks, Trigger
 from threadwire.core.config.values import duration_text
+from threadwire.core.triggers.event_patterns import check_pattern
+from threadwire.core.triggers.hooks import GROUP_SOURCES
 from threadwire.core.triggers.patterns import check_regex, group_names, instructions
-from threadwire.core.triggers.sources import hook_of
+from threadwire.core.triggers.signatures import SIGNATURES
+from threadwire.core.triggers.sources import event_pattern_of, hook_of, with_account
 from threadwire.core.triggers.template import TemplateError, parse, render
 
 TEXT_CHECKS = TextChecks(regex=check_regex, template=parse)
 
 _BUILT_IN_VALUES = ("state", "key", "alertname")
 _COMMON = {"type", "match", "exclude", "extract", "thread", "prompt_template", "limits"}
+_SOURCES_OF_FIELD = {
+    "token_secret_ref": (*GROUP_SOURCES, "datadog", "webhook"),
+    "signing_secret_ref": tuple(SIGNATURES),
+    "fields": ("webhook", "standard", "eventbridge"),
+    "preset": ("eventbridge",),
+    "pattern": ("eventbridge",),
+    "alarms": ("cloudwatch",),
+}
+_FIELDS_REQUIRED = "is required. Say where the event has its title, as in {title: /check/name}."
 _FIELDS = {
     "mention": {"type"},
     "botMessage": _COMMON | {"from_", "preset"},
     "personMessage": _COMMON,
-    "alert": _COMMON | {"source", "token_secret_ref", "alarms"},
+    "alert": _COMMON | {"source", *_SOURCES_OF_FIELD},
 }
 
 
@@ -56,23 +71,72 @@ def _foreign_fields(trigger: Trigger) -> Iterator[tuple[str, str]]:
     if "preset" in foreign:
         foreign -= {"thread"}  # the preset put it there
     for name in sorted(foreign):
-        yield Trigger.model_fields[name].alias or name, f"is not a field of a {trigger.type} trigger. Remove it."
+        yield _written(name), f"is not a field of a {trigger.type} trigger. Remove it."
 
 
 def _sender(trigger: Trigger) -> Iterator[tuple[str, str]]:
     if trigger.type == "botMessage" and not trigger.from_:
         yield "from", "is required. Write {id: B0123456789}; threadwire dry-run prints each sender's id."
-    if trigger.type != "alert":
-        return
-    if not trigger.source:
-        yield "source", "is required. Write alertmanager, grafana or cloudwatch."
-    elif trigger.source == "cloudwatch":
-        if trigger.token_secret_ref:
-            yield "tokenSecretRef", "alarms come through EventBridge, which needs no token. Remove it."
-    elif not trigger.token_secret_ref:
-        yield "tokenSecretRef", "is required. Name the secret that holds the webhook's bearer token."
-    elif "alarms" in trigger.model_fields_set:
-        yield "alarms", "is for the source cloudwatch. Use match and exclude to choose among webhooks."
+    presets = get_args(EventPreset if trigger.source == "eventbridge" else MessagePreset)
+    if trigger.type == "alert" and not trigger.source:
+        yield "source", f"is required. Write one of {', '.join(get_args(Source))}."
+    elif trigger.source and (foreign := list(_foreign_to_source(trigger, trigger.source))):
+        yield from foreign
+    elif trigger.preset and trigger.preset not in presets:
+        yield "preset", f"must be one of {', '.join(presets)}."
+    elif trigger.source == "eventbridge":
+        yield from _event_source(trigger)
+    elif trigger.source and trigger.source != "cloudwatch":
+        yield from _webhook_source(trigger, trigger.source)
+
+
+def _foreign_to_source(trigger: Trigger, source: str) -> Iterator[tuple[str, str]]:
+    for name, sources in _SOURCES_OF_FIELD.items():
+        if name in trigger.model_fields_set and source not in sources:
+            if name.endswith("secret_ref") and source in ("cloudwatch", "eventbridge"):
+                yield _written(name), "this source comes through EventBridge, which needs no token. Remove it."
+            else:
+                yield _written(name), f"is for the source {' or '.join(sources)}. Remove it."
+
+
+def _webhook_source(trigger: Trigger, source: str) -> Iterator[tuple[str, str]]:
+    if trigger.token_secret_ref and trigger.signing_secret_ref:
+        yield "signingSecretRef", "cannot be combined with tokenSecretRef. Keep the one that the sender uses."
+    elif not (trigger.token_secret_ref or trigger.signing_secret_ref):
+        if source in _SOURCES_OF_FIELD["token_secret_ref"]:
+            yield "tokenSecretRef", "is required. Name the secret that holds the webhook's bearer token."
+        else:
+            yield "signingSecretRef", "is required. Name the secret that the sender signs with."
+    if source == "webhook" and not trigger.fields:
+        yield "fields", _FIELDS_REQUIRED
+
+
+def _event_source(trigger: Trigger) -> Iterator[tuple[str, str]]:
+    if trigger.preset and trigger.fields:
+        yield "fields", "is given by the preset. Remove one of the two."
+    elif not trigger.preset and trigger.pattern is None:
+        yield "preset", f"is required, or else pattern and fields. Write one of {', '.join(get_args(EventPreset))}."
+    elif not (trigger.preset or trigger.fields):
+        yield "fields", _FIELDS_REQUIRED
+    elif trigger.pattern is not None:
+        try:
+            _check_event_pattern(event_pattern_of(trigger) or {})
+        except ValueError as error:
+            yield "pattern", str(error)
+
+
+def _check_event_pattern(pattern: dict[str, Any]) -> None:
+    check_pattern(pattern)
+    sources = pattern.get("source")
+    # Each alert makes audit events, so a pattern that took those would feed itself for ever.
+    if not (isinstance(sources, list) and all(isinstance(each, str) and each != "threadwire" for each in sources)):
+        raise ValueError("must list its sources by name, other than threadwire. Add source: [aws.ec2] or the like.")
+    if len(json.dumps(with_account(pattern, "0" * 12), allow_nan=False)) > limits.EVENT_PATTERN_CHARS:
+        raise ValueError(f"is longer than {limits.EVENT_PATTERN_CHARS} characters as JSON. Split it over two triggers.")
+
+
+def _written(field: str) -> str:
+    return Trigger.model_fields[field].alias or field
 
 
 def _value_names(trigger: Trigger) -> list[str]:
@@ -91,6 +155,9 @@ def _values(trigger: Trigger) -> Iterator[tuple[str, str]]:
     for name in thread.close_when:
         if name not in names:
             yield f"thread.closeWhen.{name}", f"is not extracted.{suggestion(name, names) or f' Add extract.{name}.'}"
+    closes_by_state = thread.close_when.get("state", RESOLVED) != RESOLVED and "state" not in trigger.extract
+    if closes_by_state and trigger.fields and trigger.fields.state is None:
+        yield "fields.state", "is needed by thread.closeWhen. Say where the event has its state."
     if thread.max_idle < 2 * thread.cooldown:
         yield "thread.maxIdle", f"must be at least twice the cooldown. Write {duration_text(2 * thread.cooldown)}."
 

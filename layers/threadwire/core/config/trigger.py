@@ -10,8 +10,20 @@ from threadwire.core.base.alert_states import RESOLVED
 from threadwire.core.config.resource import SecretRef, Section
 from threadwire.core.config.values import BotId, Count, Duration, PositiveCount, at_most, between, shaped
 
-Preset = Literal["alertmanager", "grafana", "cloudwatch", "datadog", "pagerduty", "sentry"]
-Source = Literal["alertmanager", "grafana", "cloudwatch"]
+MessagePreset = Literal["alertmanager", "grafana", "cloudwatch", "datadog", "pagerduty", "sentry"]
+EventPreset = Literal["health", "guardduty", "codepipeline", "ecs"]
+Source = Literal[
+    "alertmanager",
+    "grafana",
+    "datadog",
+    "pagerduty",
+    "github",
+    "sentry",
+    "standard",
+    "webhook",
+    "cloudwatch",
+    "eventbridge",
+]
 
 
 class TextChecks(NamedTuple):
@@ -47,6 +59,9 @@ ValueName = Annotated[
     shaped(r"[A-Za-z_][A-Za-z0-9_]*", limits.EXTRACT_NAME_BYTES, "letters, digits and _, and not start with a digit"),
 ]
 AlarmName = Annotated[str, shaped(r"(?!.*\*\*).+", 255, "an alarm's name, with a single * for any text")]
+Pointer = Annotated[
+    str, shaped(r"(/([^~/]|~[01])*)*", limits.POINTER_BYTES, "a JSON Pointer, such as /check/name, with ~0 for a ~")
+]
 Account = Annotated[str, shaped(r"[0-9]{12}", 12, "the 12 digits of an AWS account, in quotes")]
 
 
@@ -98,12 +113,25 @@ class Alarms(Section):
     accounts: list[Account] = Field(default_factory=list, max_length=limits.ALARM_FILTERS)
 
 
+class Pointers(Section):
+    """Where a JSON event has the parts of an alert."""
+
+    title: Pointer
+    key: Pointer | None = None
+    state: Pointer | None = None
+    link: Pointer | None = None
+    body: Pointer | None = None
+
+
 class Trigger(Section):
     type: Literal["mention", "botMessage", "personMessage", "alert"]
     from_: Sender | None = Field(default=None, alias="from")
-    preset: Preset | None = None
+    preset: Literal[MessagePreset, EventPreset] | None = None
     source: Source | None = None
     token_secret_ref: SecretRef | None = None
+    signing_secret_ref: SecretRef | None = None
+    fields: Pointers | None = None
+    pattern: dict[str, Any] | None = None
     alarms: Alarms = Field(default_factory=Alarms)
     match: dict[MessageField, Regex] = Field(default_factory=dict)
     exclude: dict[MessageField, Regex] = Field(default_factory=dict)

@@ -1,5 +1,6 @@
 """An alert that is not in Slack yet. Threadwire posts a card for it, and investigates once Slack has the card."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from threadwire.core.base import limits
@@ -14,18 +15,20 @@ from threadwire.core.triggers.episodes import Decision, Episode
 from threadwire.core.triggers.incoming import Alert
 from threadwire.core.triggers.plan import Plan
 from threadwire.core.triggers.records import AlertState, HeldAlert
-from threadwire.core.triggers.rules import Match, first_match, short_hash, trigger_id
-from threadwire.core.triggers.sources import Triggers
+from threadwire.core.triggers.rules import Match, short_hash, trigger_id
+from threadwire.core.triggers.sources import Offer, first_taken
 from threadwire.core.triggers.updates import AlertUpdate, alert_id, alert_name
 
 _INSTANT = 0.001
 
 
-def plan_alert(plan: Plan, binding: Binding, triggers: Triggers, alert: Alert, received_at: float) -> None:
-    match = first_match(triggers, alert.fields(), alert.values())
-    if not isinstance(match, Match):
+def plan_alert(plan: Plan, binding: Binding, offers: Sequence[Offer], received_at: float) -> None:
+    match, alert = first_taken(offers)
+    if not (isinstance(match, Match) and alert):
         plan.decision = Decision.UNMATCHED
         return
+    if alert.state and not match.fires:
+        alert = alert.resolved()
     update = AlertUpdate.read(plan, binding, match.trigger, alert_id(binding, match.trigger, match.key))
     state, at = update.state, alert.at or _time_of(update.state, alert, received_at)
     plan.claim(f"{binding.id}/{plan.correlation_id if alert.may_recur else alert.digest}")

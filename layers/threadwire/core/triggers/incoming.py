@@ -3,9 +3,7 @@
 The `webhooks` function imports this, so it stays clear of pydantic.
 """
 
-import hashlib
-import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from datetime import datetime
 from typing import NamedTuple, TypedDict
 from urllib.parse import quote
@@ -13,13 +11,11 @@ from urllib.parse import quote
 from threadwire.core.base import limits
 from threadwire.core.base.alert_states import FIRING, RESOLVED
 from threadwire.core.base.ports import Json
-from threadwire.core.base.redact import redact
-from threadwire.core.base.text import counted, cut, one_line, well_formed
+from threadwire.core.base.text import counted
 from threadwire.core.slack.reading import FIELDS, FieldName
+from threadwire.core.triggers import trimming
 
-_NAME_UNITS = 255
 _LINE_UNITS = 1000
-_LONGEST_SECRET = 4 * limits.KIB
 _ALARM_PAGE = "https://console.aws.amazon.com/cloudwatch/home?region={region}#alarmsV2:alarm/{name}"
 _LINKS = {"generatorURL": "source", "dashboardURL": "dashboard", "panelURL": "panel"}
 
@@ -48,12 +44,13 @@ class Alert(NamedTuple):
     members: list[str]  # an id for each firing of each alert that it reports
     at: float | None = None  # where the sender stamps its changes of state
     group: GroupReport | None = None
+    state: str = ""  # the sender's own word, where only the trigger's `closeWhen` knows what it means
 
     def fields(self) -> dict[FieldName, str]:
         return dict.fromkeys(FIELDS, "") | {"title": self.title, "link": self.link, "body": self.body}
 
     def values(self) -> dict[str, str]:
-        return {"state": FIRING if self.fires else RESOLVED, "key": self.key, "alertname": self.name}
+        return {"state": self.state or (FIRING if self.fires else RESOLVED), "key": self.key, "alertname": self.name}
 
     def with_others_firing(self, count: int) -> "Alert":
         """For a group of which `count` more instances fire than this notification knows."""
@@ -64,12 +61,14 @@ class Alert(NamedTuple):
         return self._replace(fires=True, title=title, body=f"{others}\n{self.body}")
 
     def resolved(self) -> "Alert":
-        """For a fire that its own resolve has overtaken."""
+        """The same alert, shown as over."""
         return self._replace(fires=False, title=f"[{RESOLVED}] {self.title.partition('] ')[2]}")
 
 
-def webhook_alert(body: Json) -> Alert:
+def webhook_alert(body: object) -> Alert:
     """Grafana's body is Alertmanager's with more fields. Raises `ValueError`."""
+    if not isinstance(body, dict):
+        raise ValueError("the body is not a JSON object")
     alerts, status = body.get("alerts"), body.get("status")
     if status not in ("firing", "resolved") or not isinstance(alerts, list) or not alerts:
         raise ValueError("the body needs a status of firing or resolved, and a list of alerts")
@@ -78,27 +77,27 @@ def webhook_alert(body: Json) -> Alert:
     firing = [alert for alert in alerts if alert.get("status", status) == "firing"]
     shown = [*firing, *(alert for alert in alerts if alert.get("status", status) != "firing")][: limits.WEBHOOK_ALERTS]
     group = _mapping(body, "groupLabels")
-    name = _line(group.get("alertname") or shown[0]["labels"].get("alertname") or "Alert", _NAME_UNITS)
+    name = trimming.name(group.get("alertname") or shown[0]["labels"].get("alertname") or "Alert")
     group_key = body.get("groupKey") or group or shown[0]["labels"]
     heading = [name, *(str(value) for label, value in group.items() if label != "alertname")]
     unsent = count if isinstance(count := body.get("truncatedAlerts"), int) and count > 0 else 0  # past `max_alerts`
     state = f"FIRING:{len(firing)}{'+' if unsent else ''}" if status == "firing" else "RESOLVED"
-    reported = sorted(_hash([_member(alert), alert.get("status"), _ended(alert)]) for alert in alerts)
+    reported = sorted(trimming.digest([_member(alert), alert.get("status"), _ended(alert)]) for alert in alerts)
     return Alert(
         fires=status == "firing",
-        key=_hash([body.get("orgId"), group_key]),
+        key=trimming.digest([body.get("orgId"), group_key]),
         name=name,
-        title=_line(f"[{state}] {' '.join(heading)}", _NAME_UNITS),
-        link=_url(shown[0].get("generatorURL")) or _url(body.get("externalURL")),
-        body=_body(_group_lines(body, shown, len(alerts) + unsent)),
-        digest=_hash([body.get("orgId"), group_key, status, reported, unsent]),
+        title=trimming.name(f"[{state}] {' '.join(heading)}"),
+        link=trimming.url(shown[0].get("generatorURL")) or trimming.url(body.get("externalURL")),
+        body=trimming.body(_group_lines(body, shown, len(alerts) + unsent), _LINE_UNITS),
+        digest=trimming.digest([body.get("orgId"), group_key, status, reported, unsent]),
         may_recur=status == "firing" or not any(map(_ended, alerts)),
         members=sorted(map(_member, firing or alerts))[: limits.WEBHOOK_ALERTS],
         group=GroupReport(
-            sender=_hash(body.get("externalURL")),
+            sender=trimming.digest(body.get("externalURL")),
             count=len(firing) + unsent if status == "firing" else 0,
             firings=list(map(_member, shown)),
-            instances=[_hash(alert["labels"]) for alert in shown],
+            instances=[trimming.digest(alert["labels"]) for alert in shown],
             is_complete=len(shown) == len(alerts) + unsent,
         ),
     )
@@ -117,11 +116,11 @@ def alarm_alert(event: Json) -> Alert | None:
     return Alert(
         fires=state["value"] == "ALARM",
         key=f"{account}/{region}/{name}",
-        name=_line(name, _NAME_UNITS),
-        title=_line(f"[{state['value']}] {name}", _NAME_UNITS),
+        name=trimming.name(name),
+        title=trimming.name(f"[{state['value']}] {name}"),
         link=_ALARM_PAGE.format(region=quote(region), name=quote(name, safe="")),
-        body=_body([state.get("reason", ""), *metrics, *_pairs(about)]),
-        digest=_hash([account, region, name, state["value"], stamp]),
+        body=trimming.body([state.get("reason", ""), *metrics, *_pairs(about)], _LINE_UNITS),
+        digest=trimming.digest([account, region, name, state["value"], stamp]),
         may_recur=False,
         members=[],
         at=datetime.fromisoformat(stamp).timestamp(),
@@ -141,7 +140,7 @@ def _group_lines(body: Json, alerts: list[Json], total: int) -> Iterator[str]:
         yield f"• {words} {alert.get(field) or 'an unknown time'}"
         own = [*_pairs(_mapping(alert, "annotations"), annotations), *_pairs(alert["labels"], labels)]
         own += _pairs({f"value {name}": value for name, value in _mapping(alert, "values").items()})
-        own += _pairs({label: _url(alert.get(field)) for field, label in _LINKS.items()})
+        own += _pairs({label: trimming.url(alert.get(field)) for field, label in _LINKS.items()})
         yield from (f"  {line}" for line in own)
 
 
@@ -158,40 +157,14 @@ def _pairs(mapping: Json, known: Json | None = None) -> list[str]:
     return [f"{name}: {value}" for name, value in mapping.items() if value not in (None, "", (known or {}).get(name))]
 
 
-def _body(lines: Iterable[str]) -> str:
-    body = ""
-    for line in filter(None, lines):
-        body += _trimmed(line, _LINE_UNITS) + "\n"
-        if len(body) > limits.ALERT_BODY_UNITS:
-            break
-    return cut(body.strip(), limits.ALERT_BODY_UNITS)
-
-
-def _trimmed(text: str, limit: int) -> str:
-    return cut(redact(well_formed(text[: limit + _LONGEST_SECRET])), limit)
-
-
-def _line(value: object, limit: int) -> str:
-    return one_line(_trimmed(str(value), limit))
-
-
-def _url(value: object) -> str:
-    usable = isinstance(value, str) and value.startswith(("http://", "https://")) and len(value) <= limits.URL_BYTES
-    return _line(value, limits.URL_BYTES) if usable else ""
-
-
 def _mapping(holder: Json, name: str) -> Json:
     value = holder.get(name)
     return value if isinstance(value, dict) else {}
 
 
 def _member(alert: Json) -> str:
-    return _hash([alert["labels"], alert.get("startsAt")])
+    return trimming.digest([alert["labels"], alert.get("startsAt")])
 
 
 def _ended(alert: Json) -> object:
     return alert.get("endsAt") if alert.get("status") == "resolved" else None
-
-
-def _hash(value: object) -> str:
-    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:24]

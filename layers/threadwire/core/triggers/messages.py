@@ -49,7 +49,6 @@ def plan_post(plan: Plan, incoming: Incoming, binding: Binding, match: Match, fi
         decision = update.investigate(match, ask)
     update.save(with_note=decision not in (Decision.CLOSE_UNKNOWN, Decision.EASED))
     update.link_post(incoming.thread, match.fires, at)
-    plan.values = match.values
     plan.claim(*incoming.claims)
     plan.decided(decision, binding, incoming.thread, incoming.ts, match.position)
 

@@ -1,6 +1,5 @@
 """One transaction's worth of decisions about an alert. Intake commits it, and a dry run only remembers it."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple, Protocol, TypeVar
 
@@ -47,7 +46,6 @@ class Plan:
     writes: list[Write] = field(default_factory=list)
     decision: Decision | None = None  # None for what is no news, or is decided later
     limit: Limit | None = None
-    values: Mapping[str, str] = field(default_factory=dict)
     template_failed: bool = False
     _read: dict[str, Head] = field(default_factory=dict)
 
@@ -65,6 +63,10 @@ class Plan:
 
     def claim(self, *names: str) -> None:
         self.writes += [Save(Claim(name=name, at=self.now)) for name in names]
+
+    @property
+    def claims(self) -> set[str]:
+        return {write.record.name for write in self.writes if isinstance(write.record, Claim)}
 
     def post(self, thread: ThreadId, content: Content, note: str = "", *, at: float = 0) -> Post:
         """A later post with the same `note` rewrites this one. It waits until `at`."""

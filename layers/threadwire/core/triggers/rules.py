@@ -12,8 +12,8 @@ from threadwire.core.triggers.presets import PRESETS, Search
 
 # A trigger is identified by its fields, not by its position in the list. Its threads depend only on the fields that
 # say what a key means, so that open alerts still resolve after someone tunes a filter. Its counts depend on both sets.
-_SUBJECT = {"type", "from_", "preset", "source", "token_secret_ref", "match", "extract"}
-_FILTERS = {"alarms", "exclude"}
+_SUBJECT = {"type", "from_", "preset", "source", "token_secret_ref", "match", "extract", "signing_secret_ref", "fields"}
+_FILTERS = {"alarms", "pattern", "exclude"}
 
 
 class Miss(NamedTuple):
@@ -58,6 +58,9 @@ def short_hash(text: str) -> str:
 
 def closes(trigger: Trigger, values: Mapping[str, str]) -> bool:
     close_when = trigger.thread.close_when
+    if trigger.fields:  # senders differ on whether it is "resolved" or "RESOLVED"
+        values = {name: value.upper() for name, value in values.items()}
+        close_when = {name: value.upper() for name, value in close_when.items()}
     return bool(close_when) and all(values.get(name) == value for name, value in close_when.items())
 
 
@@ -115,7 +118,8 @@ def _try(index: int, trigger: Trigger, searched: SearchedFields, given: Mapping[
         if (value := searched.value(extract.field, extract.regex, name)) is None:
             return Miss(index, f"extract.{name}", extract.regex)
         values[name] = value
-    for name, searches in PRESETS[trigger.preset].extracts.items() if trigger.preset else ():
+    preset = PRESETS.get(trigger.preset or "")
+    for name, searches in preset.extracts.items() if preset else ():
         if name not in values:
             if (value := _found(searches, searched)) is None:
                 return Miss(index, f"extract.{name} of the preset", searches[0].regex)

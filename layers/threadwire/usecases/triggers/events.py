@@ -1,11 +1,11 @@
-"""What does not come from Slack: webhooks, CloudWatch alarms, a card that has been posted, a digest that is due."""
-
-from functools import partial
+"""What does not come from Slack: webhooks, AWS events, a card that has been posted, a digest that is due."""
 
 from threadwire.core.base.edge import QueuedEvent
 from threadwire.core.base.records import Key
-from threadwire.core.triggers import cards, sources
-from threadwire.core.triggers.incoming import Alert, alarm_alert
+from threadwire.core.config import Binding
+from threadwire.core.triggers import cards
+from threadwire.core.triggers.incoming import Alert
+from threadwire.core.triggers.sources import Offer, for_hooks, offers_of_event
 from threadwire.usecases.base.services import Services
 from threadwire.usecases.triggers.planning import carry_out
 
@@ -15,24 +15,19 @@ def take_alert(services: Services, queued: QueuedEvent) -> None:
     if not (binding := services.config.binding(payload["binding"])):
         services.telemetry.log("alert_for_no_binding", binding=payload["binding"])
         return
-    triggers, alert = sources.for_hooks(binding, payload["hooks"]), Alert(**payload["alert"])
-    carry_out(
-        services,
-        binding,
-        queued.correlation_id,
-        lambda plan: cards.plan_alert(plan, binding, triggers, alert, queued.at),
-    )
+    readings = [payload, *payload.get("others", ())]
+    _offer(services, queued, binding, [Offer(for_hooks(binding, r["hooks"]), Alert(**r["alert"])) for r in readings])
 
 
 def take_alarm(services: Services, queued: QueuedEvent) -> None:
-    """Every Binding that watches the alarm gets it."""
-    event = queued.payload
-    if not (alert := alarm_alert(event)):
-        return
+    """An alarm's or any other event from EventBridge. Every Binding that listens for it gets it."""
     for binding in services.config.bindings():
-        if triggers := sources.for_alarm(binding, event["detail"]["alarmName"], event["account"], services.account):
-            fill = partial(cards.plan_alert, binding=binding, triggers=triggers, alert=alert, received_at=queued.at)
-            carry_out(services, binding, queued.correlation_id, fill)
+        if offers := offers_of_event(binding, queued.payload, services.account):
+            _offer(services, queued, binding, offers)
+
+
+def _offer(services: Services, queued: QueuedEvent, binding: Binding, offers: list[Offer]) -> None:
+    carry_out(services, binding, queued.correlation_id, lambda plan: cards.plan_alert(plan, binding, offers, queued.at))
 
 
 def take_posted(services: Services, queued: QueuedEvent) -> None:
