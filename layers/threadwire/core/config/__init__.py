@@ -1,4 +1,4 @@
-"""What a deployment is told to do: the kinds of resource, their rules, and the checked whole."""
+"""What a deployment is told to do: the kinds of resource, and the checked whole. Their rules are in `checks`."""
 
 from threadwire.core.config.backend import AgentBackend
 from threadwire.core.config.binding import Binding

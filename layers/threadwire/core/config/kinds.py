@@ -1,4 +1,4 @@
-"""The kinds of resource. A new kind is a `Resource` subclass of the same name, and a row here."""
+"""The kinds of resource. A new kind needs a `Resource` subclass of its name, a row here, and rules in `checks`."""
 
 from importlib import import_module
 

@@ -1,7 +1,5 @@
-"""What every kind of resource has: a name, references to others, and rules that reach beyond one field."""
+"""What every kind of resource has: a name, and references to other resources and to secrets."""
 
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
 from functools import cache
 from typing import Annotated, Any, Literal
 
@@ -10,11 +8,7 @@ from pydantic.alias_generators import to_camel
 
 from threadwire.core.base import limits
 from threadwire.core.base.model import Model
-from threadwire.core.config.faults import Problem, suggestion
 from threadwire.core.config.values import Name, Namespace, shaped
-
-# Past this many names, finding the nearest for each of many broken references would take seconds.
-_SUGGESTED_AMONG = 100
 
 
 class Section(Model):
@@ -89,47 +83,3 @@ class Resource(Section):
     def agent_secrets(self) -> list[SecretRef]:
         """The secrets that the functions which call agents read for this resource."""
         return []
-
-    def problems(self, scope: "Scope") -> Iterator[Problem]:
-        """What is wrong beyond single fields. Asked once, when the files are loaded, and never by a function."""
-        return iter(())
-
-
-@dataclass(frozen=True)
-class Scope:
-    """The rest of the config, as one resource's checks see it."""
-
-    # By kind and id. None stands for a resource that has faults of its own, so that they are not reported twice.
-    declared: Mapping[str, Mapping[str, Resource | None]]
-    in_vpc: bool
-    whole: bool
-
-    def find(self, kind: str, id: str) -> Resource | None:
-        return self.declared.get(kind, {}).get(id)
-
-    def missing(self, field: str, kind: str, id: str) -> Iterator[Problem]:
-        ids = self.declared.get(kind, {})
-        if id not in ids and self.whole:
-            near = suggestion(id, ids) if len(ids) <= _SUGGESTED_AMONG else ""
-            yield field, f"there is no {kind} {id}.{near or ' Add it, or correct the name and namespace.'}"
-
-    def reference(self, field: str, kind: str, id: str, namespace: str) -> Iterator[Problem]:
-        """What is wrong with a reference from `namespace` to the resource `id`."""
-        yield from self.missing(field, kind, id)
-        target = self.find(kind, id)
-        if target and not target.admits(namespace):
-            yield field, f"{kind} {id} is in another namespace. Add {namespace} to its spec.allowedNamespaces."
-
-    def cleartext(self, field: str, url: str) -> Iterator[Problem]:
-        """What is wrong with sending credentials to `url`."""
-        from ipaddress import ip_address
-        from urllib.parse import urlsplit
-
-        parts = urlsplit(url)
-        try:
-            loopback = ip_address(parts.hostname or "").is_loopback
-        except ValueError:
-            loopback = parts.hostname == "localhost"
-        if parts.scheme == "http" and not loopback and not self.in_vpc:
-            fix = "Use https, or set vpc in cdk.json if that host is on your private network."
-            yield field, f"credentials would go to {parts.hostname} over plain http. {fix}"

@@ -10,7 +10,6 @@ from threadwire.core.base.records import Save
 from threadwire.core.config import Binding
 from threadwire.usecases.base.services import Services
 from threadwire.usecases.operations.agent_probes import probe_agent, probe_agents
-from threadwire.usecases.operations.slack_probes import SlackProbes
 
 
 def sweep_probes(services: Services) -> None:
@@ -55,8 +54,8 @@ def _probe(services: Services) -> dict[str, dict[str, Condition | None]]:
     until = runtime.now() + limits.PROBE_PASS_TIME
     # In a new order each time, so that what one pass has no room for gets its turn in another.
     bindings = sorted(services.config.bindings(), key=lambda _: runtime.new_id())
-    slack = SlackProbes(services.slack, services.config)
-    found = {binding.id: slack.conditions(binding) if runtime.now() < until else {} for binding in bindings}
+    conditions_of = services.probe_chat()
+    found = {binding.id: conditions_of(binding) if runtime.now() < until else {} for binding in bindings}
     for id, condition in probe_agents(runtime, partial(_agent, services), bindings, until).items():
         found[id][BACKEND_REACHABLE] = condition
     return found
