@@ -101,7 +101,7 @@ def opening(request: Request) -> list[Message]:
             exchanges.append([])
         exchanges[-1].append(remark)
     lines = [request.text.partition("\n")[0]] if request.actor else []
-    lines += [sentences.THREAD_UNREAD] if f"\n{sentences.THREAD_UNREAD}\n" in request.text else []
+    lines += [sentences.THREAD_UNREAD] if request.is_thread_unread else []
     return [*map(_earlier, exchanges), Message("user", "\n".join([*lines, request.words]))]
 
 

@@ -76,9 +76,10 @@ def reachable(host: Host, agent: Agent, tools: Sequence[Tool]) -> dict[str, List
 
 
 def _on_server(host: Host, tool: Tool, max_age: float) -> list[Offer]:
-    now, held = host.services.runtime.now(), host.listings.get(tool.id)
+    key = tool.id + tool.spec.model_dump_json()  # the config can change under a running process
+    now, held = host.services.runtime.now(), host.listings.get(key)
     if not held or now - held[0] >= max_age:
-        held = host.listings[tool.id] = (now, host.tools.listed(tool))
+        held = host.listings[key] = (now, host.tools.listed(tool))
     return [
         Offer(ToolSpec.of(_name(tool, name), description, without_foreign_patterns(json.loads(schema))), tool, name)
         for name, description, schema in held[1]
