@@ -47,7 +47,7 @@ def test_an_approved_tool_runs_at_most_once_whichever_call_around_it_fails(fault
 
 @pytest.mark.parametrize("output", ["live", "final"])
 @pytest.mark.parametrize("script", ["change-slowly", "delegate"])
-def later_stop_during_an_approved_call_says_that_it_may_have_run(output, script):
+def test_stop_during_an_approved_call_says_that_it_may_have_run(output, script):
     with HostedWorld(binding={"chat": {"output": output}}) as world:
         root = world.slack.mention(script)
         world.press(root, "Approve", user=LEAD)

@@ -80,7 +80,7 @@ def test_old_passages_give_way_before_the_runtime_limit_ends_the_conversation(mo
     assert "step0" in sent and "step7" in sent and "step1" not in sent and CLEARED not in sent
 
 
-def later_the_end_of_the_last_request_is_a_cache_point_however_many_calls_followed(model, server):
+def test_the_end_of_the_last_request_is_a_cache_point_however_many_calls_followed(model, server):
     hosted = on_call(model, server)
     model.script(say("", *[call("disk")] * 15), say("Seen."))
     hosted.ask()

@@ -303,7 +303,7 @@ def test_each_message_is_one_item_among_the_threads_own_so_that_it_is_erased_wit
     assert sum("/message/" in key.sk for key in keys) == 5  # and one for what was looked up
 
 
-def later_a_large_manifest_can_be_approved_and_is_sent_whole(model, server):
+def test_a_large_manifest_can_be_approved_and_is_sent_whole(model, server):
     hosted, manifest = Hosted(*resources(model, server)), "replicas: 3\n" * 3000
     model.script(use("restart", host=manifest), say("Done."))
 

@@ -19,14 +19,13 @@ FUNCTIONS = [function(*each) for each in incident.TOOLS.items()]
 
 def strands(lifetime, messages):
     from strands import Agent, tool
-    from strands.agent.conversation_manager import NullConversationManager
     from strands.models import BedrockModel, CacheConfig
 
     agent = Agent(
         BedrockModel(model_id=incident.MODEL, cache_config=CacheConfig(strategy="anthropic", ttl=lifetime)),
         system_prompt=incident.GUIDANCE,
         tools=list(map(tool, FUNCTIONS)),
-        conversation_manager=NullConversationManager(),  # its default window forgets, and loses the cache as it slides
+        context_manager=False,  # its default window forgets, and loses the cache as it slides
         callback_handler=None,
     )
     for message in messages:

@@ -49,7 +49,6 @@ class Prompt:
     messages: Sequence[Message]
     tools: Sequence[ToolSpec] = ()
     cache_after: Sequence[int] = ()  # places in `system`
-    cache_messages: bool = False
     cache_after_messages: Sequence[int] = ()  # places in `messages`
     cache_lifetime: Literal["5m", "1h"] = "5m"
     trace: Trace | None = None
@@ -166,7 +165,6 @@ class _Draft:
             messages=messages,
             tools=self.sources.tools,
             cache_after=[0, len(system) - 1] if goes_on else [0],  # other threads share the instructions
-            cache_messages=bool(points),
             cache_after_messages=points,
             cache_lifetime="1h" if trace.has_pauses else "5m",  # the long one costs more to write
             trace=trace,
