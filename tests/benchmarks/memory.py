@@ -13,11 +13,15 @@ import psutil
 
 from tests.support.a2a_stub import CARD, artifact, message, scripted, status, streamed, task
 from tests.support.agents import sdk1_agent, written
-from tests.support.http_stub import Response, event, event_stream, result
+from tests.support.hosted import HOST, documents, tool
+from tests.support.hosted import agent as hosted_agent
+from tests.support.http_stub import Response, event, event_stream, result, stub
+from tests.support.mcp_server import mcp_server
+from tests.support.models import CURRENT, say, scripted_model, use
 from tests.support.sandbox import running_sandbox
 from threadwire.core.base import limits
 
-ORDINARY_MB, BOUND_MB = 110, 220
+ORDINARY_MB, HOSTED_MB, BOUND_MB = 110, 200, 220
 GROWTH = 12  # ten, and room for noise
 DONE = "Done."
 FILLING = "FILLING"
@@ -89,6 +93,19 @@ def fresh_peak(box, agent, words="hello", expected=DONE):
     return peak_mb(turn(box, words, expected))
 
 
+def hosted_peaks():
+    """A turn with one call to a tool and an answer, on a current model of each API."""
+    with scripted_model() as model, stub(lambda _: Response(200, b"93% full")) as server, mcp_server() as fleet:
+        tools = {"disk": tool("disk", server.url, inputSchema=HOST, readOnly=True)}
+        tools["fleet_disk_usage"] = tool("fleet", mcp={"url": fleet.url}, readOnly=True)
+        cases = [(api, "disk") for api in CURRENT] + [("claude-on-bedrock", "fleet_disk_usage")]
+        for api, called in cases:
+            helper = hosted_agent(model=model.spec(api), guidance=f"Use @{tools[called]['metadata']['name']}.")
+            model.script(use(called, host="db1"), say(written(1500)))
+            with running_sandbox(config=documents(helper, tools[called]), cold=True, scheduled_sweeps=False) as box:
+                yield f"hosted, {api}{'' if called == 'disk' else ', MCP'}", peak_mb(turn(box, "hello", "w1 w2"))
+
+
 def cpu_and_wall(box, chars):
     """Median seconds of warm turns whose answer comes all at once, in tokens."""
 
@@ -113,6 +130,8 @@ def row(name, value, target, unit, note=""):
 
 def main():
     print(f"{'turns':<32} {'measured':>10} {'target':>8}")
+    for name, peak in hosted_peaks():
+        row(name, peak, HOSTED_MB, "MB")
     with sdk1_agent() as agent, running_sandbox(agent, cold=True, scheduled_sweeps=False) as box:
         box.slack.rate_limits = False
         row("ordinary turn", fresh_peak(box, agent, "write 1500 2", written(1500)), ORDINARY_MB, "MB")

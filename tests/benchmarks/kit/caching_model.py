@@ -31,6 +31,7 @@ class CachingModel:
         body = json.loads(request.body)
         number, step = _position(body["messages"])
         turn = incident.TURNS[number]
+        assert all(incident.answer(each) in request.body.decode() for each in incident.TURNS[:number]), "it forgot"
         self._charge(body, 60 * turn.minute + _STEP_SECONDS * step)
         is_call = step < len(turn.calls)
         reply = use(turn.calls[step], host=f"web{number}-{step}") if is_call else say(incident.answer(turn))
