@@ -5,7 +5,7 @@ import timeit
 from functools import partial
 
 from threadwire.core.base import limits
-from threadwire.core.base.redact import redact
+from threadwire.core.base.redact import redact_tool_result
 from threadwire.core.chat.content import ReplyView
 from threadwire.core.slack.markup import plain
 from threadwire.core.slack.render import Streamed, declared_mentions, reply_messages, stream_chunks
@@ -21,11 +21,12 @@ PIECES = [
     "`",
 ]
 PIECES += ["x", " ", "\n", "> ", "- ", "a.", "\\", "@a", "token=", "://a:", "<https://a", "[a](https://a(", "a.bc)"]
+PIECES += ['a.bc/"', "``a", "-", "-----BEGIN PRIVATE KEY-----", "🇩", "\u200d", "mysql "]
 WORK = {
     "messages": (limits.REPLY_BYTES, lambda text: reply_messages(ReplyView(ref="r", text=text, running=False))),
     "stream chunks": (limits.MESSAGE_BYTES, lambda text: stream_chunks(ReplyView(ref="r", text=text), Streamed())),
     "declared mentions": (limits.REPLY_BYTES, lambda text: declared_mentions(text + " @dba", ["dba"], 2)),
-    "redaction": (limits.REPLY_BYTES, redact),
+    "redaction": (limits.REPLY_BYTES, redact_tool_result),
     "incoming text": (limits.MESSAGE_TEXT_BYTES, plain),
 }
 

@@ -8,7 +8,7 @@ import pytest
 from tests.simulation.alerting import AlertWorld
 from tests.simulation.world import World
 from tests.support.alerts import alertmanager, preset
-from threadwire.core.agents.messages import Text
+from threadwire.core.agents.messages import Pause, Text, ToolRequest
 from threadwire.core.base import limits
 from threadwire.core.base.metrics import Metric
 from threadwire.core.chat import sentences
@@ -233,6 +233,24 @@ def test_a_late_answer_is_a_new_message_since_an_edit_notifies_nobody(world, wor
     world.settle()
     [answer] = world.answers(root)
     assert (answer.ts != first.ts, answer.buttons) == (is_new, [])
+
+
+@pytest.mark.parametrize(("size", "scope", "files"), [(3600, "", 0), (150_000, "", 1), (20_000, "files:write", 0)])
+def test_arguments_of_any_size_are_shown_whole_and_can_be_approved(size, scope, files):
+    lines = [f"key{number}: value" for number in range(size // 14)]
+    with World(binding={"interactions": {"toolApprovals": True}}) as world:
+        world.slack.scopes.discard(scope)
+        tool = ToolRequest(id="1", name="apply", arguments="\n".join(lines))
+        world.agent.question = Pause(dialect="kagent", tools=(tool,))
+        root = world.slack.mention("ask")
+        world.run_until(lambda: world.offered(root, "Approve"))
+        shown = [*world.texts(root), *(file["content"] for file in world.slack.files.values())]
+        assert set(lines) <= {line for text in shown for line in text.splitlines()}
+        count = len(world.answers(root))
+        world.press(root, "Approve", user=LEAD)
+        world.settle()
+        assert [answer.approved for answer in world.agent.runs[0].answers] == [True]
+        assert (len(world.answers(root)), len(world.slack.files)) == (count + 1, files)
 
 
 def test_stop_stays_below_the_text_of_a_long_reply(world):

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from tests.support.rendering import Thread, assert_inert, markdown_of, tokens, tricky_texts, view
 from threadwire.core.agents.output import Step
 from threadwire.core.base import limits
-from threadwire.core.slack.render import declared_mentions, escape, notice, ping, reply_messages
+from threadwire.core.slack.render import declared_mentions, notice, ping, reply_messages
 
 
 def paragraphs(count):
@@ -210,7 +210,7 @@ def test_the_plain_form_keeps_the_text_and_the_buttons():
 
 def test_a_notice_names_a_person_without_notifying():
     thread = Thread()
-    assert "<@U0ENGINEER>" in thread.post(notice(f"<@U0ENGINEER> stopped {escape('<!channel>')}.")).markdown
+    assert "<@U0ENGINEER>" in thread.post(notice("<@U0ENGINEER> stopped it.")).markdown
     thread.assert_nothing_acted()
 
 

@@ -6,20 +6,20 @@ from typing import Any, cast
 from urllib.request import Request
 
 import httpx
+from slack_sdk import WebClient
 from slack_sdk.errors import SlackApiError
-from slack_sdk.web.base_client import BaseClient
 
 from threadwire.core.base import limits
 from threadwire.core.base.ports import Json, SecretMissing, Secrets
 from threadwire.core.slack.errors import TOKEN_REFUSED, SlackError
 
-DEFAULT_URL = BaseClient.BASE_URL
+DEFAULT_URL = WebClient.BASE_URL
 
 # The SDK would log failures that its callers log already, and at debug level whole messages.
 _SILENT = logging.Logger(__name__, logging.CRITICAL)
 
 
-class _Client(BaseClient):
+class _Client(WebClient):
     """The SDK opens a connection for each call. This one keeps its connection, which spares a TLS handshake."""
 
     def __init__(self, http: httpx.Client, base_url: str) -> None:

@@ -12,11 +12,13 @@ from threadwire.core.slack.markup import escaped
 
 Node = Mapping[str, Any]
 
-_DEPTH = 24  # a table in a container in a layout nests about half as deep
-_NOT_TEXT = re.compile(
-    r"(?:.*_)?(?:ids?|ts|type|url|icon|style|color|width|height|size|bytes|align|alignment|index|level|source)"
-    r"|confirm|placeholder|options|option_groups|filter|filetypes|slack_file|workflow|fallback|format|language|range"
-    r"|column_settings|dispatch_action_config|grid_lines|accessibility_label|indent|offset|border|(?:min|max)_.*"
+_DEPTH = 64  # of objects and lists; a table in a container in a layout comes to about 15
+_SETTINGS = re.compile(  # keys under which a string or a number is not for reading
+    r"(?:.*_)?(?:id|ts|type|url|icon|style|color|width|height|size|bytes|align|alignment|index|level|source)"
+    r"|format|language|range|grid_lines|accessibility_label|agent_prompt.*|indent|offset|border|(?:min|max)_.*"
+)
+_UNSEEN = re.compile(  # keys under which nothing is
+    r".*_ids|confirm|placeholder|filter|filetypes|slack_file|workflow|fallback|column_settings|dispatch_action_config"
 )
 _LINK_KEYS = ("url", "title_url", "video_url")
 _TOKENS = {
@@ -79,12 +81,11 @@ class BlockReader:
                 return self._search(node, depth) or self.read(node.get("fallback"), depth + 1)
 
     def _search(self, node: Node, depth: int) -> str:
-        if "label" in node and "value" in node:  # a point of a chart, or a field
-            return ": ".join(self._each([node["label"], node["value"]], depth))
-        # Beside a text, `value` is what a control sends to its app.
-        keys = [key for key in node if not _NOT_TEXT.fullmatch(key) and not (key == "value" and "text" in node)]
-        keys.sort(key=_reading_order)
-        text = lines(self._rows(node[k], depth) if k == "rows" else self.read(node[k], depth + 1) for k in keys)
+        keys = sorted((key for key in node if _is_shown(node, key)), key=_reading_order)
+        read = {key: self._rows(node[key], depth) if key == "rows" else self.read(node[key], depth + 1) for key in keys}
+        if read.get("label") and read.get("value"):  # a point of a chart, or a field
+            read["label"] += ": " + read.pop("value")
+        text = lines(read.values())
         url = next((escaped(string(node, key)) for key in _LINK_KEYS if string(node, key)), "")
         if url and text and "\n" not in text and "<" not in text:
             return f"<{url}|{text}>"
@@ -131,6 +132,14 @@ class BlockReader:
             f"[{'x' if string(option, 'value') in chosen else ' '}] {self.read(option, depth + 1)}"
             for option in nodes(node, "options")
         )
+
+
+def _is_shown(node: Node, key: str) -> bool:
+    if key in ("options", "option_groups"):  # a menu's choices are hidden until it is opened
+        return not string(node, "type").endswith(("select", "overflow"))
+    if key == "value":  # beside a text, it is what a control sends to its app
+        return "text" not in node
+    return not _UNSEEN.fullmatch(key) and (isinstance(node[key], dict | list) or not _SETTINGS.fullmatch(key))
 
 
 def _reading_order(key: str) -> int:

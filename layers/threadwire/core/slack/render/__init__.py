@@ -1,6 +1,6 @@
 """State in, Slack messages out. Whatever an agent wrote stays text: it notifies nobody and hides no link."""
 
-from threadwire.core.slack.render.blocks import Message, Rendered, escape
+from threadwire.core.slack.render.blocks import Message, Rendered
 from threadwire.core.slack.render.notices import declared_mentions, notice, ping
 from threadwire.core.slack.render.prompts import prompt_messages, unusable
 from threadwire.core.slack.render.reply import reply_messages
@@ -11,7 +11,6 @@ __all__ = [
     "Rendered",
     "Streamed",
     "declared_mentions",
-    "escape",
     "notice",
     "ping",
     "prompt_messages",

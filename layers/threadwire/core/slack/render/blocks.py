@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from threadwire.core.base.model import Model
-from threadwire.core.base.text import cut, head_bytes, one_line, units, well_formed
+from threadwire.core.base.text import cut, head_bytes, units, well_formed
 from threadwire.core.slack.markup import escaped, plain
 from threadwire.core.slack.render.markdown import readable
 
@@ -79,18 +79,9 @@ def text_units(node: object) -> int:
     )
 
 
-def entities(text: str) -> str:
-    return escaped(well_formed(text))
-
-
-def escape(text: str) -> str:
-    """Untrusted text, on one line and safe inside trusted mrkdwn."""
-    return entities(one_line(text))
-
-
 def preview(text: str) -> str:
     """Untrusted text as a message's top-level text."""
-    return re.sub(r"&[a-z]*$", "", head_bytes(entities(text[:_PREVIEW_BYTES]), _PREVIEW_BYTES))
+    return re.sub(r"&[a-z]*$", "", head_bytes(escaped(well_formed(text[:_PREVIEW_BYTES])), _PREVIEW_BYTES))
 
 
 def plain_text(text: str) -> Block:

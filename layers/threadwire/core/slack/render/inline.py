@@ -52,6 +52,7 @@ class Inline:
         self._partial, self._row = partial, row
         self._parts: list[str] = []
         self._after_url = False
+        self._touching, self._touching_end = "", 0  # from the first URL of the current word to the next space
         self._last_span = ""  # the code of the last part, if that is a span
         self._runs: dict[int, list[int]] = defaultdict(list)
         for run in re.finditer("`+", self._line):
@@ -95,8 +96,11 @@ class Inline:
                 return None
             self._write(word)
             return token.end()
-        touching = _match(_TO_NEXT_SPACE, self._line, token.start())
-        if self._may_grow(token.start() + len(touching)) or (self._partial and "`" in touching):
+        if token.start() >= self._touching_end:
+            self._touching = _match(_TO_NEXT_SPACE, self._line, token.start())
+            self._touching_end = token.start() + len(self._touching)
+        touching = self._touching
+        if self._may_grow(self._touching_end) or (self._partial and "`" in touching):
             return None
         url = _without_closing_punctuation(word + _match(_URL_TAIL, self._line, token.end()))
         if "`" in touching or "](" in touching:
