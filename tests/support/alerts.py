@@ -18,6 +18,10 @@ def hook(source="alertmanager", **fields):
     return {"type": "alert", "source": source, "tokenSecretRef": TOKEN_REF, **fields}
 
 
+def schedule(cron="0 9 * * *", **fields):
+    return {"type": "schedule", "name": "morning", "cron": cron, "promptTemplate": "Report on the night.", **fields}
+
+
 def rate(runs=1000, per="10m", at_once=1000, per_day=0):
     return {"rateLimit": {"maxRuns": runs, "per": per, "maxConcurrent": at_once}, "maxRunsPerDay": per_day}
 

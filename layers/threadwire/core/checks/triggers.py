@@ -1,8 +1,8 @@
 """What is wrong with a Binding's triggers, beyond single fields."""
 
 import json
-from collections.abc import Iterator, Sequence
-from typing import Any, get_args
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, TypeVar, get_args
 
 from threadwire.core.base import limits
 from threadwire.core.base.alert_states import RESOLVED
@@ -16,7 +16,9 @@ from threadwire.core.triggers.patterns import check_regex, group_names, instruct
 from threadwire.core.triggers.signatures import SIGNATURES
 from threadwire.core.triggers.sources import event_pattern_of, hook_of, with_account
 from threadwire.core.triggers.template import TemplateError, parse, render
+from threadwire.core.triggers.timetable import check_cron, check_zone
 
+T = TypeVar("T")
 TEXT_CHECKS = TextChecks(regex=check_regex, template=parse)
 
 _BUILT_IN_VALUES = ("state", "key", "alertname")
@@ -34,6 +36,7 @@ _FIELDS = {
     "mention": {"type"},
     "botMessage": _COMMON | {"from_", "preset"},
     "personMessage": _COMMON,
+    "schedule": {"type", "name", "cron", "time_zone", "prompt_template"},
     "alert": _COMMON | {"source", *_SOURCES_OF_FIELD},
 }
 
@@ -42,7 +45,12 @@ def trigger_problems(triggers: Sequence[Trigger]) -> Iterator[Problem]:
     total = 0
     for index, trigger in enumerate(triggers):
         place = f"spec.chat.triggers.{index}"
-        problems = list(_foreign_fields(trigger)) or [*_sender(trigger), *_values(trigger), *_template(trigger)]
+        problems = list(_foreign_fields(trigger)) or [
+            *_sender(trigger),
+            *_schedule(trigger, triggers[:index]),
+            *_values(trigger),
+            *_template(trigger),
+        ]
         yield from ((f"{place}.{field}", message) for field, message in problems)
         for field, regex in _regexes(trigger):
             before, total = total, total + instructions(regex)
@@ -119,10 +127,7 @@ def _event_source(trigger: Trigger) -> Iterator[tuple[str, str]]:
     elif not (trigger.preset or trigger.fields):
         yield "fields", _FIELDS_REQUIRED
     elif trigger.pattern is not None:
-        try:
-            _check_event_pattern(event_pattern_of(trigger) or {})
-        except ValueError as error:
-            yield "pattern", str(error)
+        yield from _refusal("pattern", _check_event_pattern, event_pattern_of(trigger) or {})
 
 
 def _check_event_pattern(pattern: dict[str, Any]) -> None:
@@ -133,6 +138,29 @@ def _check_event_pattern(pattern: dict[str, Any]) -> None:
         raise ValueError("must list its sources by name, other than threadwire. Add source: [aws.ec2] or the like.")
     if len(json.dumps(with_account(pattern, "0" * 12), allow_nan=False)) > limits.EVENT_PATTERN_CHARS:
         raise ValueError(f"is longer than {limits.EVENT_PATTERN_CHARS} characters as JSON. Split it over two triggers.")
+
+
+def _schedule(trigger: Trigger, earlier: Sequence[Trigger]) -> Iterator[tuple[str, str]]:
+    if trigger.type != "schedule":
+        return
+    if not trigger.name:
+        yield "name", "is required. Give the schedule a name, such as morning."
+    elif any(other.name == trigger.name for other in earlier):
+        yield "name", "is the name of an earlier schedule of this Binding. Rename one."
+    if not (trigger.prompt_template or "").strip():
+        yield "promptTemplate", "is required. Say what the agent should do."
+    if trigger.cron is None:
+        yield "cron", 'is required. Write "0 9 * * 1-5" for 09:00 on weekdays.'
+    else:
+        yield from _refusal("cron", check_cron, trigger.cron)
+    yield from _refusal("timeZone", check_zone, trigger.time_zone)
+
+
+def _refusal(field: str, check: Callable[[T], None], value: T) -> Iterator[tuple[str, str]]:
+    try:
+        check(value)
+    except ValueError as error:
+        yield field, str(error)
 
 
 def _written(field: str) -> str:

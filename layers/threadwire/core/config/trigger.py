@@ -62,6 +62,9 @@ AlarmName = Annotated[str, shaped(r"(?!.*\*\*).+", 255, "an alarm's name, with a
 Pointer = Annotated[
     str, shaped(r"(/([^~/]|~[01])*)*", limits.POINTER_BYTES, "a JSON Pointer, such as /check/name, with ~0 for a ~")
 ]
+ScheduleName = Annotated[
+    str, shaped(r"[a-z0-9]([a-z0-9-]*[a-z0-9])?", limits.SCHEDULE_NAME_CHARS, "lower-case letters, digits and -")
+]
 Account = Annotated[str, shaped(r"[0-9]{12}", 12, "the 12 digits of an AWS account, in quotes")]
 
 
@@ -124,7 +127,7 @@ class Pointers(Section):
 
 
 class Trigger(Section):
-    type: Literal["mention", "botMessage", "personMessage", "alert"]
+    type: Literal["mention", "botMessage", "personMessage", "alert", "schedule"]
     from_: Sender | None = Field(default=None, alias="from")
     preset: Literal[MessagePreset, EventPreset] | None = None
     source: Source | None = None
@@ -133,6 +136,9 @@ class Trigger(Section):
     fields: Pointers | None = None
     pattern: dict[str, Any] | None = None
     alarms: Alarms = Field(default_factory=Alarms)
+    name: ScheduleName | None = None
+    cron: Annotated[str, at_most(limits.CRON_CHARS)] | None = None
+    time_zone: Annotated[str, at_most(limits.NAME_CHARS)] = "UTC"
     match: dict[MessageField, Regex] = Field(default_factory=dict)
     exclude: dict[MessageField, Regex] = Field(default_factory=dict)
     extract: dict[ValueName, Extract] = Field(default_factory=dict, max_length=limits.EXTRACTS)

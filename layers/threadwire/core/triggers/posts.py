@@ -59,6 +59,12 @@ def digest_notice(digest: Digest) -> Notice:
     return Notice(sentence=" ".join(parts), links=tuple(digest.alerts.values()))
 
 
+def run_notice(schedule: str, instant: float, *, is_late: bool, is_manual: bool) -> Notice:
+    """A schedule's name comes from the config, and has only letters, digits and dashes."""
+    run = "run started by hand at" if is_manual else "scheduled run for"
+    return Notice(sentence=f"🕘 *{schedule}*: {run} {_time(instant)}.{' It started late.' if is_late else ''}")
+
+
 def _time(at: float) -> str:
     """Slack shows it in each reader's own zone."""
     return f"<!date^{int(at)}^{{time}} on {{date_short}}|{datetime.fromtimestamp(at, UTC):%H:%M UTC on %Y-%m-%d}>"

@@ -39,13 +39,7 @@ class Prompt(NamedTuple):
 
 def first_prompt(trigger: Trigger, values: Mapping[str, str], fields: Fields, channel: str, ts: str) -> Prompt:
     built_in = _ALERT_TEMPLATE if trigger.sender_kind else _BOT_INSTRUCTION if trigger.from_ else _PERSON_INSTRUCTION
-    view = {f"Fields.{name}": _guarded(name, value, _SAFE) for name, value in values.items()} | {
-        "State": _guarded("state", values.get("state", ""), _SAFE),
-        "Key": _guarded("key", values.get("key", ""), _SAFE_KEY),
-        "Channel": channel.encode(),
-        "Source": trigger.sender_kind.encode(),
-        "Link": f"https://slack.com/archives/{channel}/p{ts.replace('.', '')}".encode(),
-    }
+    view = _template_view(trigger, values, channel, ts)
     try:
         instruction, failed = render(parse(trigger.prompt_template or built_in), view), False
     except TemplateError:
@@ -61,8 +55,30 @@ def first_prompt(trigger: Trigger, values: Mapping[str, str], fields: Fields, ch
     return Prompt(f"{cut(instruction.strip(), limits.INSTRUCTION_UNITS)}\n\n{block}", failed, safe)
 
 
+def schedule_prompt(trigger: Trigger, channel: str, ts: str, when: str, *, is_late: bool) -> Prompt:
+    """It holds nothing from outside, so it has no untrusted block."""
+    written = trigger.prompt_template or ""
+    try:
+        instruction = render(parse(written), _template_view(trigger, {"key": trigger.name or ""}, channel, ts))
+        failed = False
+    except TemplateError:
+        instruction, failed = written, True
+    about = f'This is the run of the schedule "{trigger.name}" for {when}.{" It started late." if is_late else ""}'
+    return Prompt(f"{instruction.strip()}\n\n{about}", failed, {})
+
+
 def mention_prompt(fields: Fields) -> str:
     return f"{_MENTION_INSTRUCTION}\n\n{_block('message from a bot', shown_fields(fields))}"
+
+
+def _template_view(trigger: Trigger, values: Mapping[str, str], channel: str, ts: str) -> dict[str, bytes]:
+    return {f"Fields.{name}": _guarded(name, value, _SAFE) for name, value in values.items()} | {
+        "State": _guarded("state", values.get("state", ""), _SAFE),
+        "Key": _guarded("key", values.get("key", ""), _SAFE_KEY),
+        "Channel": channel.encode(),
+        "Source": trigger.sender_kind.encode(),
+        "Link": f"https://slack.com/archives/{channel}/p{ts.replace('.', '')}".encode(),
+    }
 
 
 def _block(label: str, entries: list[tuple[str, str]]) -> str:

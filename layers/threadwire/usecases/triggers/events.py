@@ -1,13 +1,15 @@
-"""What does not come from Slack: webhooks, AWS events, a card that has been posted, a digest that is due."""
+"""What does not come from Slack: webhooks, AWS events, a post of ours that is out, a timer that is due."""
 
 from threadwire.core.base.edge import QueuedEvent
 from threadwire.core.base.records import Key
 from threadwire.core.config import Binding
 from threadwire.core.triggers import cards
 from threadwire.core.triggers.incoming import Alert
+from threadwire.core.triggers.schedules import ScheduleState
 from threadwire.core.triggers.sources import Offer, for_hooks, offers_of_event
 from threadwire.usecases.base.services import Services
 from threadwire.usecases.triggers.planning import carry_out
+from threadwire.usecases.triggers.schedules import take_due_schedule, take_run_posted
 
 
 def take_alert(services: Services, queued: QueuedEvent) -> None:
@@ -33,10 +35,15 @@ def _offer(services: Services, queued: QueuedEvent, binding: Binding, offers: li
 def take_posted(services: Services, queued: QueuedEvent) -> None:
     """`Post.announce`, with the `channel` and `ts` of the message; `ts` is empty if it was abandoned."""
     posted = queued.payload
-    if binding := services.config.binding(posted["binding"]):
+    if "schedule" in posted:
+        take_run_posted(services, queued)
+    elif binding := services.config.binding(posted["binding"]):
         carry_out(services, binding, queued.correlation_id, lambda plan: cards.plan_posted(plan, binding, posted))
 
 
 def take_due(services: Services, key: Key) -> None:
     """An item of the `due` index that is not a thread's head."""
-    carry_out(services, None, services.runtime.new_id(), lambda plan: plan.close_digest(key))
+    if key.pk == ScheduleState.key_of("").pk:
+        take_due_schedule(services, key)
+    else:
+        carry_out(services, None, services.runtime.new_id(), lambda plan: plan.close_digest(key))
