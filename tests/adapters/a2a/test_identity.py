@@ -36,7 +36,7 @@ def turn(client):
 def test_every_call_carries_the_identity_the_headers_and_the_trace():
     headers = [{"name": "X-Team", "value": "pay"}, {"name": "X-Key", "valueSecretRef": {"name": "key"}}]
     secrets = CachedSecrets({TOKEN_PATH: "t0ken", "default/key/token": "k3y"})
-    with scripted(SendStreamingMessage=streamed({"task": task("completed")})) as server:
+    with scripted(SendStreamingMessage=streamed({"task": task("completed", "Done.")})) as server:
         turn(connect(server.backend | {"headers": headers}, WITH_TOKEN, secrets))
     for call in server.requests:
         sent = [call.headers[name] for name in ("Authorization", "X-User-Id", "X-Team", "X-Key")]

@@ -34,7 +34,7 @@ def questions(*asked, **more):
 
 
 def read(said):
-    return read_pause(wire.result(result({"message": said}).body))
+    return read_pause(wire.result(result({"status": {"message": said}}).body))
 
 
 @pytest.mark.parametrize(
@@ -43,7 +43,6 @@ def read(said):
         None,
         message(" "),
         message("x" * limits.PAUSE_BYTES),
-        message("Run it?", {"data": {"unknown": 1}}),
         message(confirmation(), INTERRUPTS),
         message(confirmation(call={})),
         message(confirmation(), confirmation()),

@@ -11,17 +11,17 @@ from tests.support.a2a_stub import artifact, message, status, task
 from tests.support.http_stub import result
 from tests.unit.a2a.test_pauses import INTERRUPTS, QUESTION, TOOL, approval, confirmation, questions
 from threadwire.core.agents.a2a import wire
-from threadwire.core.agents.a2a.reader import Reader, ending
+from threadwire.core.agents.a2a.reader import TaskReader
 from threadwire.core.agents.messages import AgentError, Ended
 from threadwire.core.agents.output import Output
 
 
 def shown(*results, midway=False):
-    reader, output = Reader(strands=False, midway=midway), Output()
+    reader, output = TaskReader(midway=midway), Output()
     for kind, body in (wire.unwrap(wire.result(result(each).body)) for each in results):
         for event in reader.read(kind, body):
             output.apply(event)
-        if isinstance(end := ending(body), Ended):
+        if isinstance(end := reader.ending(body), Ended):
             output.apply(end)
     return output
 
@@ -71,12 +71,9 @@ def test_a_tools_error_fails_its_step(response):
     assert shown(artifact(tool("function_response", response=response))).steps[0].state == "failed"
 
 
-def test_files_and_data_are_named_so_that_an_answer_is_never_silently_short():
+def test_a_file_is_named_and_data_is_json_so_that_an_answer_is_never_silently_short():
     text = shown(artifact("See:", {"filename": "a.png", "raw": "AAAA"}, {"data": {"a": 1}})).text
-    assert text == (
-        "See:\n\n(The agent sent a file that cannot be shown here: a.png)"
-        "\n\n(The agent sent structured data that cannot be shown here)"
-    )
+    assert text == ('See:\n\n(The agent sent a file that cannot be shown here: a.png)\n\n```json\n{\n  "a": 1\n}\n```')
 
 
 def test_the_words_of_a_failure_are_not_shown():

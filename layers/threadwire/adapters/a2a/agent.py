@@ -7,8 +7,10 @@ from threadwire.adapters.a2a import following, lookup, sending
 from threadwire.adapters.a2a.endpoint import Endpoint
 from threadwire.adapters.a2a.probe import probe
 from threadwire.adapters.a2a.rpc import Rpc
+from threadwire.adapters.a2a.stored import read_task
 from threadwire.adapters.http.client import Hangup
 from threadwire.core.agents.a2a import pauses, wire
+from threadwire.core.agents.a2a.dialects.kagent import Kagent
 from threadwire.core.agents.a2a.reader import ending
 from threadwire.core.agents.a2a.wire import RpcError
 from threadwire.core.agents.messages import (
@@ -59,7 +61,7 @@ class A2AAgent:
         return _Stream(self._endpoint, lambda rpc: _answer(rpc, task, pause, answer))
 
     def waiting_on(self, task: Task) -> Pause | None:
-        end = ending(self._rpc().get_task(task.id))
+        end = ending(read_task(self._rpc(), task))
         return end.pause if isinstance(end, Paused) else None
 
     def cancel(self, task: Task) -> None:
@@ -90,7 +92,7 @@ class A2AAgent:
 
 
 def _answer(rpc: Rpc, task: Task, pause: Pause, answer: Answer) -> Iterator[AgentEvent]:
-    content = pauses.phrase(pause, answer)
+    content = pauses.phrase(pause, answer, _before_answering(rpc, task) if pauses.needs_stored_task(pause) else None)
     if content is None:
         _cancel(rpc, task)
         yield Named(task)
@@ -101,10 +103,19 @@ def _answer(rpc: Rpc, task: Task, pause: Pause, answer: Answer) -> Iterator[Agen
             rpc, wire.message(answer.message_id, content, answer.actor, task.context_id, task.id), pause
         )
     except RpcError as error:
-        if pause.dialect == pauses.KAGENT and error.code == wire.INTERNAL:
+        if pause.dialect == Kagent.name and error.code == wire.INTERNAL:
             # kagent leaves the task working for ever, and its context busy, until the task is cancelled.
             with contextlib.suppress(AgentError):
                 _cancel(rpc, task)
+        raise
+
+
+def _before_answering(rpc: Rpc, task: Task) -> Json:
+    try:
+        return read_task(rpc, task)
+    except AgentError as error:
+        if error.fault == Fault.LOST:  # only a read was lost: the answer has not left
+            raise AgentError(Fault.UNREACHABLE, error.detail) from None
         raise
 
 

@@ -6,15 +6,16 @@ from contextlib import closing
 from typing import NamedTuple
 
 from threadwire.adapters.a2a.rpc import Rpc
+from threadwire.adapters.a2a.stored import read_task
 from threadwire.core.agents.a2a import wire
-from threadwire.core.agents.a2a.reader import ALIVE, Reader, ending
+from threadwire.core.agents.a2a.reader import ALIVE, TaskReader, ending
 from threadwire.core.agents.a2a.values import as_object, as_text
 from threadwire.core.agents.a2a.wire import RpcError
 from threadwire.core.agents.messages import AgentError, AgentEvent, Ended, Fault, Pause, Paused, Snapshot, Task
 from threadwire.core.base import limits
 
 
-class _Look(NamedTuple):
+class _Observation(NamedTuple):
     """All that matters of a stored task. Its JSON, which can be far larger, is let go before the next look."""
 
     whole: Snapshot
@@ -27,15 +28,15 @@ def follow(rpc: Rpc, task: Task) -> Iterator[AgentEvent]:
     broken: AgentError | None = None
     if card.version == "1.0" and card.streaming is not False:
         try:
-            yield from _subscribe(rpc, task, Reader(strands=card.framework == "strands", midway=True))
+            yield from _subscribe(rpc, task, TaskReader(card.framework, midway=True))
         except AgentError as error:
             # A refused subscription would be refused again, so polling takes over. A broken one is worth another try.
             if error.fault == Fault.LOST and not isinstance(error, RpcError):
                 broken = AgentError(error.fault, error.detail)
-    yield from poll(rpc, task, unless_over=broken)
+    yield from poll(rpc, task, else_raise=broken)
 
 
-def _subscribe(rpc: Rpc, task: Task, reader: Reader) -> Iterator[AgentEvent]:
+def _subscribe(rpc: Rpc, task: Task, reader: TaskReader) -> Iterator[AgentEvent]:
     """Events, until the task says that it has stopped."""
     with closing(rpc.replies("SubscribeToTask", {"id": task.id})) as replies:
         for kind, body in map(wire.unwrap, replies):
@@ -47,14 +48,17 @@ def _subscribe(rpc: Rpc, task: Task, reader: Reader) -> Iterator[AgentEvent]:
 
 
 def poll(
-    rpc: Rpc, task: Task, answered: Pause | None = None, *, unless_over: AgentError | None = None
+    rpc: Rpc, task: Task, answered: Pause | None = None, *, else_raise: AgentError | None = None
 ) -> Iterator[AgentEvent]:
-    """What changes in the stored task, up to its end. With `unless_over`, one look and then that error."""
-    reader = Reader(strands=rpc.card().framework == "strands")
-    last: _Look | None = None
+    """What changes in the stored task, up to its end. The pause that was just `answered` does not count as an end.
+
+    With `else_raise`, the task is read once, and that error is raised if it is still running.
+    """
+    reader = TaskReader(rpc.card().framework)
+    last: _Observation | None = None
     changed_at = time.monotonic()
     while True:
-        look = _look(rpc, task, reader)
+        look = _observe(rpc, task, reader)
         if not last or look.whole != last.whole:
             yield look.whole
         if last and look != last and not look.end:
@@ -64,8 +68,8 @@ def poll(
         if look.end and not answered:
             yield look.end
             return
-        if unless_over:
-            raise unless_over
+        if else_raise:
+            raise else_raise
         if look != last:
             last, changed_at = look, time.monotonic()
         quiet = time.monotonic() - changed_at
@@ -74,7 +78,7 @@ def poll(
         rpc.hangup.wait(min(max(quiet / 2, limits.AGENT_POLL_FIRST), limits.AGENT_POLL_MAX))
 
 
-def _look(rpc: Rpc, task: Task, reader: Reader) -> _Look:
-    stored = rpc.get_task(task.id)
+def _observe(rpc: Rpc, task: Task, reader: TaskReader) -> _Observation:
+    stored = read_task(rpc, task)
     updated = as_text(as_object(stored.get("status")).get("timestamp"))
-    return _Look(reader.snapshot(stored), ending(stored), updated)
+    return _Observation(reader.snapshot(stored), ending(stored), updated)

@@ -25,6 +25,8 @@ def probe(endpoint: Endpoint) -> None:
 def _check(rpc: Rpc) -> None:
     """Read the card anew, then ask for a task that cannot exist: a card is often public, and proves no access."""
     card = rpc.card(fresh=True)
+    if card.framework == "langgraph":
+        rpc.search_langgraph_threads({"ids": [str(uuid.uuid4())], "select": ["thread_id"]})
     try:
         rpc.get_task(str(uuid.uuid4()))
     except RpcError as error:

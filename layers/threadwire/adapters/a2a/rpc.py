@@ -1,5 +1,6 @@
 """JSON-RPC calls to one agent, in the version that it turns out to speak."""
 
+import json
 from collections.abc import Generator, Iterator
 from contextlib import closing
 from dataclasses import replace
@@ -45,12 +46,24 @@ class Rpc:
         with closing(self.replies(method, params)) as replies:
             return next(replies)
 
-    def get_task(self, task_id: str) -> Json:
-        # Some servers read a history length of 0 as "all of it".
-        kind, task = wire.unwrap(self.call("GetTask", {"id": task_id, "historyLength": 1}))
+    def get_task(self, task_id: str, *, whole_history: bool = False) -> Json:
+        history = {} if whole_history else {"historyLength": 1}  # some servers read 0 as "all of it"
+        kind, task = wire.unwrap(self.call("GetTask", {"id": task_id, **history}))
         if kind != "task":
             raise AgentError(Fault.GARBAGE, "not a task")
         return task
+
+    def search_langgraph_threads(self, search: Json) -> object:
+        """A call to LangGraph's own API, which is served beside its `/a2a`."""
+        url = self._endpoint.url.rpartition("/a2a/")[0] or self._endpoint.url
+        headers = {"Content-Type": "application/json", "Accept": "application/json"}
+        request = HttpRequest("POST", f"{url}/threads/search", headers, json.dumps(search).encode(), repeatable=True)
+        with self._endpoint.exchange(request, self.seconds, self.hangup) as exchange:
+            if exchange.status == 404:  # it would pass for an agent that is being deployed, and be tried for long
+                raise Refusal(Fault.REJECTED, "HTTP 404 for LangGraph's /threads/search, which pauses need")
+            if exchange.status != 200:
+                raise _refusal(exchange)
+            return parse(exchange.read(limits.TASK_BYTES))
 
     def replies(self, method: Method, params: Json) -> Generator[Json, None, None]:
         """A call's results: one at least. The other version is tried only after an error that says nothing ran."""

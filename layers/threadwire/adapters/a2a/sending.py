@@ -1,4 +1,4 @@
-"""Sending a message once, and hearing what comes of it."""
+"""Sending a message once, and reading what comes back."""
 
 from collections.abc import Generator, Iterator
 from contextlib import closing
@@ -6,10 +6,11 @@ from dataclasses import replace
 
 from threadwire.adapters.a2a.following import poll
 from threadwire.adapters.a2a.rpc import Rpc
+from threadwire.adapters.a2a.stored import read_task
 from threadwire.core.agents.a2a import wire
 from threadwire.core.agents.a2a.card import Card
 from threadwire.core.agents.a2a.parts import answer_text, tool_events
-from threadwire.core.agents.a2a.reader import Reader, ending
+from threadwire.core.agents.a2a.reader import TaskReader, ending
 from threadwire.core.agents.a2a.values import as_text
 from threadwire.core.agents.a2a.wire import RpcError
 from threadwire.core.agents.messages import (
@@ -28,24 +29,24 @@ from threadwire.core.base.ports import Json
 
 
 def send(rpc: Rpc, message: Json, answered: Pause | None = None) -> Iterator[AgentEvent]:
-    hearing = _Hearing(message, answered, Reader(strands=rpc.card().framework == "strands"))
+    sent = _Send(rpc, message, answered, TaskReader(rpc.card().framework))
     try:
-        with closing(hearing.replies(rpc)) as replies:
+        with closing(sent.replies()) as replies:
             for reply in replies:
-                yield from hearing.hear(*wire.unwrap(reply))
+                yield from sent.read(*wire.unwrap(reply))
                 del reply
-                if hearing.over:
+                if sent.over:
                     return
     except RpcError as error:
-        raise hearing.meaning(error) from None
-    if hearing.last_word:  # a2a-sdk 0.3 ends the stream at a message, and leaves its task working for ever
-        yield from _whole_answer(hearing.last_word)
+        raise sent.meaning(error) from None
+    if sent.last_message:  # a2a-sdk 0.3 ends the stream at a message, and leaves its task working for ever
+        yield from _whole_answer(sent.last_message)
         return
-    if hearing.task is None:
+    if sent.task is None:
         raise AgentError(Fault.GARBAGE, "its reply names no task")
-    if hearing.streamed:
+    if sent.streamed:
         raise AgentError(Fault.LOST, "the stream ended early")
-    yield from poll(rpc, hearing.task, hearing.answered)
+    yield from poll(rpc, sent.task, sent.answered)
 
 
 def _whole_answer(message: Json) -> Iterator[AgentEvent]:
@@ -62,16 +63,18 @@ def _refuses_to_stream(error: RpcError, card: Card) -> bool:
     return error.code in wire.WRONG_VERSION or error.says("streaming is not supported by the agent")
 
 
-class _Hearing:
-    def __init__(self, message: Json, answered: Pause | None, reader: Reader) -> None:
-        self._message, self._reader = message, reader
+class _Send:
+    """One message on its way, and what has come back for it so far."""
+
+    def __init__(self, rpc: Rpc, message: Json, answered: Pause | None, reader: TaskReader) -> None:
+        self._rpc, self._message, self._reader = rpc, message, reader
         self.answered = answered  # until the task has moved on from it
         self.task: Task | None = None
-        self.last_word: Json | None = None  # the latest event, if it was a message
+        self.last_message: Json | None = None  # the latest event, if it was a message
         self.streamed = self.over = self._heard = False
 
-    def replies(self, rpc: Rpc) -> Generator[Json, None, None]:
-        card = rpc.card()
+    def replies(self) -> Generator[Json, None, None]:
+        rpc, card = self._rpc, self._rpc.card()
         if card.streaming is not False:
             self.streamed = True
             try:
@@ -86,25 +89,39 @@ class _Hearing:
         if card.streaming is not False:
             rpc.remember(replace(rpc.card(), streaming=False))
 
-    def hear(self, kind: str, body: Json) -> Iterator[AgentEvent]:
+    def read(self, kind: str, body: Json) -> Iterator[AgentEvent]:
         self._heard = True
-        self.last_word = body if kind == "message" and not wire.from_user(body) else None
-        if self.last_word and self.task is None:
+        self.last_message = body if kind == "message" and not wire.from_user(body) else None
+        if self.last_message and self.task is None:
             self.over = True
             yield from _whole_answer(body)
+        if kind == "message":
+            yield from self._reader.read(kind, body)
         if kind in ("message", ""):  # the second is an event of a later version
             return
         if self.task is None:
             self.task = wire.task_of(kind, body, self._message.get("contextId", ""))
             yield Named(self.task)
         yield from (event for event in self._reader.read(kind, body) if event != Snapshot(()))
-        end = ending(body)
+        end = self._reader.ending(body)
         if self.answered and end == Paused(self.answered):  # some servers open with the task as it stood
             return
         self.answered = None
+        if isinstance(end, Ended) and end.state == "completed" and self._reader.stored_task_has_more:
+            end = yield from self._rest_of_stored_task(self.task, end)
         if end:
             self.over = True
             yield end
+
+    def _rest_of_stored_task(self, task: Task, end: Ended) -> Generator[AgentEvent, None, Ended]:
+        try:
+            stored = read_task(self._rpc, task)
+        except AgentError:  # the task has completed, so what the stream carried must stand
+            return end
+        if (snapshot := self._reader.snapshot(stored)).parts:
+            yield snapshot
+        stored_end = ending(stored)
+        return stored_end if isinstance(stored_end, Ended) and stored_end.text and not end.text else end
 
     def meaning(self, error: RpcError) -> AgentError:
         """What a JSON-RPC error says about the message: above all, whether it may have run."""

@@ -9,13 +9,16 @@ from threadwire.core.agents.a2a.wire import HITL, Version
 from threadwire.core.agents.messages import AgentError, Fault
 from threadwire.core.base.ports import Json
 
+# The frameworks that must be known before their first event.
+Framework = Literal["", "strands", "langgraph"]
+
 
 @dataclass(frozen=True, slots=True)
 class Card:
     version: Version = "1.0"
     streaming: bool | None = None  # None: the agent has no card
     tenant: str = ""
-    framework: Literal["", "strands", "langgraph"] = ""  # those that must be known before their first event
+    framework: Framework = ""
     path: str = ""  # of the endpoint that it lists, to help whoever gave a wrong address
 
     @property

@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterator
 from typing import Literal
 
+from threadwire.core.agents.a2a.card import Framework
+from threadwire.core.agents.a2a.dialects import adk, langgraph, mastra
 from threadwire.core.agents.a2a.parts import answer_text, tool_events, words
 from threadwire.core.agents.a2a.pauses import read_pause
 from threadwire.core.agents.a2a.values import as_list, as_object, as_text
@@ -17,112 +19,172 @@ _ENDS: dict[str, Literal["failed", "canceled", "rejected", "auth_required"]] = {
     "rejected": "rejected",
     "auth_required": "auth_required",
 }
-_ADK_PREFIXES = ("adk_", "kagent_")
 # A model's tokens carry the spaces between their words. A line written for a reader does not.
 _OPENS_MID_SENTENCE = re.compile(r" \w")
 _ENDS_MID_SENTENCE = re.compile(r"[^\s.…:!?] ")
 _UNDECIDED_STATUSES = 8
 
-# It shows nothing, and keeps a task that moves from being taken for wedged.
+# It shows nothing, and tells the runner that the task still moves.
 ALIVE = Status("")
 
 
-def ending(body: Json) -> Paused | Ended | None:
-    """How a task, or a status update, leaves the task. None while it runs."""
-    state, status = state_of(body), as_object(body.get("status"))
+def ending(task: Json) -> Paused | Ended | None:
+    """How a task has stopped. None while it runs."""
+    state = state_of(task)
     if state == "input_required":
-        return Paused(read_pause(status))
+        return Paused(read_pause(task))
     if state == "completed":
-        return Ended("completed", answer_text(_said(status)) or "")
+        return Ended("completed", answer_text(_status_message(task)) or _last_message(task))
     return Ended(_ENDS[state]) if state in _ENDS else None
+
+
+def answers_in_history(task: Json) -> bool:
+    """Whether a task has completed with no answer in an artifact or in its status."""
+    holders = [_status_message(task), *map(as_object, as_list(task.get("artifacts")))]
+    return state_of(task) == "completed" and not any(map(answer_text, holders))
+
+
+def _last_message(task: Json) -> str:
+    """The agent's last message, put together again if its history holds it as tokens."""
+    texts = [text for message in _replies(task) if not _raised(message) and (text := answer_text(message))]
+    in_tokens = any(map(_cut_like_a_token, texts)) and not _signed_by_adk(task)  # ADK ends on the whole passage
+    return "".join(texts if in_tokens else texts[-1:])
+
+
+def _replies(task: Json) -> list[Json]:
+    """The agent's messages since the person last wrote."""
+    history = as_list(task.get("history"))
+    asked = max((index for index, message in enumerate(history) if from_user(as_object(message))), default=-1)
+    return [as_object(message) for message in history[asked + 1 :] if message]
 
 
 def _stored_parts(task: Json) -> tuple[Text | ToolCall | ToolResult, ...]:
     parts: list[Text | ToolCall | ToolResult] = []
     for artifact in as_list(task.get("artifacts")):
         if artifact:
-            parts += artifact_events(as_object(artifact), append=False)
-    history = as_list(task.get("history"))
-    asked = max((index for index, message in enumerate(history) if from_user(as_object(message))), default=-1)
-    for message in [*history[asked + 1 :], _said(as_object(task.get("status")))]:
-        if message:
-            parts += tool_events(as_object(message))
+            parts += _artifact_events(as_object(artifact), append=False)
+    for holder in [*_replies(task), _status_message(task), task]:
+        parts += tool_events(holder)
     return tuple(parts)
 
 
-def artifact_events(artifact: Json, *, append: bool) -> Iterator[Text | ToolCall | ToolResult]:
+def _artifact_events(artifact: Json, *, append: bool) -> Iterator[Text | ToolCall | ToolResult]:
     if (text := answer_text(artifact)) is not None:
         yield Text(as_text(artifact.get("artifactId")), text, append)
     yield from tool_events(artifact)
 
 
-def _said(status: Json) -> Json:
-    message = as_object(status.get("message"))
+def _status_message(body: Json) -> Json:
+    message = as_object(as_object(body.get("status")).get("message"))
     return {} if from_user(message) else message
 
 
-class Reader:
-    """One stream's reader. Its state tells tokens from progress lines, which A2A sends in the same place.
+class TaskReader:
+    """Reads one stream of a task. Above all it tells tokens from progress lines, which A2A sends in the same place.
 
-    ADK signs its updates in their metadata. Strands is known by its card, or else by how its texts are cut.
+    ADK signs its updates in their metadata. LangGraph is known by its card, and Strands by its card or else by how
+    its texts are cut.
     """
 
-    def __init__(self, *, strands: bool, midway: bool = False) -> None:
-        self._tokens = strands
+    def __init__(self, framework: Framework = "", *, midway: bool = False) -> None:
+        self._framework = framework
+        self._sends_tokens = framework == "strands"
         self._midway = midway  # tokens were missed, so the rest of their passage would read wrongly
-        self._passage: object = None
+        self._passage: object = None  # ADK's id for it, or LangGraph's text so far
         self._undecided: list[str] = []
+        self._interrupts: Json = {}
+        self._last_message = ""
+        self._has_answer = self._stores_its_calls = False
 
     def read(self, kind: str, body: Json) -> Iterator[AgentEvent]:
         """All that a reply says, short of its `ending`."""
         if kind == "task":
+            self._stores_its_calls = mastra.stores_its_calls(body)
+            self._has_answer = self._has_answer or any(
+                answer_text(as_object(each)) for each in as_list(body.get("artifacts"))
+            )
             yield self.snapshot(body)
         elif kind == "artifactUpdate":
-            yield from artifact_events(as_object(body.get("artifact")), append=body.get("append") is True)
+            artifact = as_object(body.get("artifact"))
+            if langgraph.holds_interrupts(artifact):
+                self._interrupts = artifact
+            for event in _artifact_events(artifact, append=body.get("append") is True):
+                self._has_answer = self._has_answer or (isinstance(event, Text) and bool(event.text))
+                yield event
         elif kind == "statusUpdate":
             events = list(self._update(body))
             yield from events or ([ALIVE] if state_of(body) == "working" else [])
+        elif kind == "message" and not from_user(body):
+            self._last_message = answer_text(body) or self._last_message
 
-    def _update(self, body: Json) -> Iterator[AgentEvent]:
-        if text := self._working_text(body):
-            yield from self._status(text, as_object(body.get("metadata")))
-        for event in tool_events(_said(as_object(body.get("status")))):
-            self._midway = False
-            yield event
+    def ending(self, body: Json) -> Paused | Ended | None:
+        """How a reply leaves the task, given what the stream has carried before it."""
+        end = ending({**body, "artifacts": [self._interrupts]} if self._interrupts else body)
+        if end == Ended("completed"):
+            return Ended("completed", self._last_message)
+        self._has_answer = self._has_answer or isinstance(end, Ended)
+        return end
+
+    @property
+    def stored_task_has_more(self) -> bool:
+        """Whether a stream that has completed may have left out the answer, or the tool calls."""
+        return self._stores_its_calls or not self._has_answer
 
     def snapshot(self, task: Json) -> Snapshot:
         """A stored task. Where tokens come as statuses it holds only the latest one, which is of no use alone."""
-        text = self._working_text(task)
-        self._tokens = self._tokens or _cut_like_a_token(text)
-        is_token = self._tokens or _signed_by_adk(as_object(task.get("metadata")))
-        return Snapshot(_stored_parts(task), "" if is_token else text)
+        text = words(_working_message(task))
+        self._sends_tokens = self._sends_tokens or _cut_like_a_token(text)
+        return Snapshot(_stored_parts(task), "" if self._sends_tokens or _signed_by_adk(task) else text)
 
-    def _working_text(self, body: Json) -> str:
-        message = _said(as_object(body.get("status")))
-        marks = {**as_object(body.get("metadata")), **as_object(message.get("metadata"))}
-        raised = any(f"{prefix}error_code" in marks for prefix in _ADK_PREFIXES)  # the text is the exception's
-        return words(message) if state_of(body) in ("working", "submitted") and not raised else ""
+    def _update(self, body: Json) -> Iterator[AgentEvent]:
+        message = _working_message(body)
+        self._last_message = answer_text(message) or self._last_message
+        if text := words(message):
+            for status in self._statuses(text, body):
+                if status.token:  # the tokens stand as the answer, and the last one alone is none
+                    self._last_message, self._has_answer = "", True
+                yield status
+        for holder in (_status_message(body), body):
+            for event in tool_events(holder):
+                self._midway = False
+                yield event
 
-    def _status(self, text: str, metadata: Json) -> Iterator[Status]:
-        if _signed_by_adk(metadata):
-            passage = metadata.get("adk_event_id") or metadata.get("kagent_event_id")
+    def _statuses(self, text: str, update: Json) -> Iterator[Status]:
+        if self._framework == "langgraph":  # each status has the whole message so far
+            before, self._passage = as_text(self._passage), text
+            if not text.startswith(before):
+                before = ""
+                yield Status("", token=True)
+            text = text[len(before) :]
+        elif _signed_by_adk(update):
+            passage = adk.mark(as_object(update.get("metadata")), "event_id")
             if self._passage and passage != self._passage:
                 self._midway = False
                 yield Status("", token=True)
             self._passage = passage
-        elif not self._tokens:
+        elif not self._sends_tokens:
             if not _cut_like_a_token(text):
                 self._undecided = [*self._undecided[-_UNDECIDED_STATUSES:], text]
                 yield Status(text)
                 return
-            self._tokens = True
+            self._sends_tokens = True
             text = "".join(self._undecided) + text
-        if not self._midway:
+        if text and not self._midway:
             yield Status(text, token=True)
 
 
-def _signed_by_adk(metadata: Json) -> bool:
-    return any(f"{prefix}app_name" in metadata for prefix in _ADK_PREFIXES)
+def _working_message(body: Json) -> Json:
+    message = _status_message(body)
+    return message if state_of(body) in ("working", "submitted") and not _raised(body) and not _raised(message) else {}
+
+
+def _raised(holder: Json) -> bool:
+    """ADK sends the text of an exception as an ordinary message, with this mark."""
+    return adk.mark(as_object(holder.get("metadata")), "error_code") is not None
+
+
+def _signed_by_adk(body: Json) -> bool:
+    return adk.mark(as_object(body.get("metadata")), "app_name") is not None
 
 
 def _cut_like_a_token(text: str) -> bool:

@@ -74,33 +74,36 @@ class _Full(Exception):
     pass
 
 
-def written(value: object, most: int) -> str:
-    """JSON text on one line, or its first `most` characters.
+def written(value: object, most: int, *, indented: bool = False) -> str:
+    """JSON text, on one line unless `indented`, or its first `most` characters.
 
     Keys are sorted, since servers reorder them between two reads of one task.
     """
     out = io.StringIO()
     try:
-        _write(value, out, most)
+        _write(value, out, most, "\n" if indented else "")
     except _Full:
         return out.getvalue()[:most]
     return out.getvalue()
 
 
-def _write(value: object, out: io.StringIO, most: int) -> None:
+def _write(value: object, out: io.StringIO, most: int, margin: str) -> None:
+    """`margin` is what starts a new line at this depth, or empty to stay on one line."""
+    inner = margin and margin + "  "
+    comma = "," + (inner or " ")
     if is_object(value):
         members = as_object(value)
         out.write("{")
         for index, key in enumerate(sorted(members)):
-            out.write(f"{', ' if index else ''}{_scalar(key, most)}: ")
-            _write(members[key], out, most)
-        out.write("}")
+            out.write(f"{comma if index else inner}{_scalar(key, most)}: ")
+            _write(members[key], out, most, inner)
+        out.write(f"{margin if members else ''}}}")
     elif isinstance(value, list):
         out.write("[")
         for index, item in enumerate(value):
-            out.write(", " if index else "")
-            _write(item, out, most)
-        out.write("]")
+            out.write(comma if index else inner)
+            _write(item, out, most, inner)
+        out.write(f"{margin if value else ''}]")
     else:
         out.write(_scalar(value, most))
     if out.tell() > most:
