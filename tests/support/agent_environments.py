@@ -1,4 +1,4 @@
-"""Environments for the agents whose pins conflict with ours. Run this module to build them all."""
+"""Environments for the agents whose pins conflict with ours. Run this module to build those of `make test`."""
 
 import fcntl
 import hashlib

@@ -59,7 +59,7 @@ class RunningAgent:
     def __init__(self, url, journal):
         self.url = url
         self.backend = {"dialect": "a2a", "url": url}
-        self._journal = journal
+        self.journal = journal
 
     @property
     def runs(self):
@@ -77,33 +77,39 @@ class RunningAgent:
 
     def forget(self):
         """Start `runs`, `tool_runs` and `cancels` anew, for the next test of a shared agent."""
-        self._journal.write_text("")
+        self.journal.write_text("")
 
     def release(self, name):
-        Path(f"{self._journal}.{name}").touch()
+        Path(f"{self.journal}.{name}").touch()
 
     def _noted(self, kind):
-        notes = map(json.loads, self._journal.read_text().split("\n")[:-1])
+        notes = map(json.loads, self.journal.read_text().split("\n")[:-1])
         return [SimpleNamespace(**note) for note in notes if note["kind"] == kind]
 
 
-@contextmanager
 def _running(name, *options, port=0):
     """Options are in each script's docstring. `port` brings an agent back where one was."""
     python = sys.executable if name == "sdk1" else python_for(name)
     script = Path(harness.__file__).with_name(f"{name}_agent.py")
+    return serving([python, "-E", script], options, port=port)
+
+
+@contextmanager
+def serving(command, options=(), *, port=0, environment=None):
+    """Runs `COMMAND FD JOURNAL OPTIONS` in an empty folder, and yields it once it answers on that socket."""
     with tempfile.TemporaryDirectory() as folder, open(Path(folder, "log"), "w+") as log:
         journal = Path(folder, "journal")
         journal.touch()
         with loopback.listen(port) as listener:
             url = loopback.url_of(listener)
             process = subprocess.Popen(
-                [python, "-E", script, str(listener.fileno()), journal, *options],
+                [*command, str(listener.fileno()), journal, *options],
                 stdin=subprocess.PIPE,  # the agent exits when this closes, however the test ends
                 stdout=log,
                 stderr=log,
                 pass_fds=[listener.fileno()],
-                env=bare_environment(),
+                env=bare_environment() | (environment or {}),
+                cwd=folder,
             )
         with process:
             try:

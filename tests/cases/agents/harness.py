@@ -66,12 +66,16 @@ async def released(words):
         await asyncio.sleep(0.02)
 
 
-def serve(app):
-    import uvicorn
-
-    def exit_with_parent():
+def exit_with_parent():
+    def wait():
         os.read(0, 1)
         os._exit(0)
 
-    threading.Thread(target=exit_with_parent, daemon=True).start()
+    threading.Thread(target=wait, daemon=True).start()
+
+
+def serve(app):
+    import uvicorn
+
+    exit_with_parent()
     uvicorn.Server(uvicorn.Config(app, log_level="critical")).run([socket.socket(fileno=int(sys.argv[1]))])

@@ -41,4 +41,5 @@ card = AgentCard(
 )
 handler = DefaultRequestHandler(Executor(), InMemoryTaskStore(), card)
 calls = create_jsonrpc_routes(handler, "/", enable_v0_3_compat=has_option("compat"))
-serve(Starlette(routes=create_agent_card_routes(card) + calls))
+if __name__ == "__main__":
+    serve(Starlette(routes=create_agent_card_routes(card) + calls))

@@ -10,6 +10,7 @@ from threadwire.adapters.a2a.rpc import Rpc
 from threadwire.adapters.a2a.stored import read_task
 from threadwire.adapters.http.client import Hangup
 from threadwire.core.agents.a2a import pauses, wire
+from threadwire.core.agents.a2a.card import Card
 from threadwire.core.agents.a2a.dialects.kagent import Kagent
 from threadwire.core.agents.a2a.reader import ending
 from threadwire.core.agents.a2a.wire import RpcError
@@ -83,6 +84,9 @@ class A2AAgent:
         """Whether a task runs on, and stays readable, once its stream is hung up. False until the card is read."""
         card = self._rpc().known_card
         return card is not None and (self.picks_context or card.runs_unwatched)
+
+    def card(self) -> Card:
+        return self._rpc().card()
 
     def probe(self) -> None:
         probe(self._endpoint.for_probe())

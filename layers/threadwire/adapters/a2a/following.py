@@ -9,7 +9,6 @@ from threadwire.adapters.a2a.rpc import Rpc
 from threadwire.adapters.a2a.stored import read_task
 from threadwire.core.agents.a2a import wire
 from threadwire.core.agents.a2a.reader import ALIVE, TaskReader, ending
-from threadwire.core.agents.a2a.values import as_object, as_text
 from threadwire.core.agents.a2a.wire import RpcError
 from threadwire.core.agents.messages import AgentError, AgentEvent, Ended, Fault, Pause, Paused, Snapshot, Task
 from threadwire.core.base import limits
@@ -20,7 +19,7 @@ class _Observation(NamedTuple):
 
     whole: Snapshot
     end: Paused | Ended | None
-    updated: str
+    updated: str  # which snapshots leave out when they are compared
 
 
 def follow(rpc: Rpc, task: Task) -> Iterator[AgentEvent]:
@@ -80,5 +79,5 @@ def poll(
 
 def _observe(rpc: Rpc, task: Task, reader: TaskReader) -> _Observation:
     stored = read_task(rpc, task)
-    updated = as_text(as_object(stored.get("status")).get("timestamp"))
-    return _Observation(reader.snapshot(stored), ending(stored), updated)
+    snapshot = reader.snapshot(stored)
+    return _Observation(snapshot, ending(stored), snapshot.updated)

@@ -23,6 +23,8 @@ _ENDS: dict[str, Literal["failed", "canceled", "rejected", "auth_required"]] = {
 _OPENS_MID_SENTENCE = re.compile(r" \w")
 _ENDS_MID_SENTENCE = re.compile(r"[^\s.…:!?] ")
 _UNDECIDED_STATUSES = 8
+_AT_WORK = ("submitted", "working")
+_TIMESTAMP_CHARS = 64
 
 # It shows nothing, and tells the runner that the task still moves.
 ALIVE = Status("")
@@ -134,7 +136,12 @@ class TaskReader:
         """A stored task. Where tokens come as statuses it holds only the latest one, which is of no use alone."""
         text = words(_working_message(task))
         self._sends_tokens = self._sends_tokens or _cut_like_a_token(text)
-        return Snapshot(_stored_parts(task), "" if self._sends_tokens or _signed_by_adk(task) else text)
+        return Snapshot(
+            _stored_parts(task),
+            progress="" if self._sends_tokens or _signed_by_adk(task) else text,
+            is_at_work=state_of(task) in _AT_WORK,
+            updated=as_text(as_object(task.get("status")).get("timestamp"))[:_TIMESTAMP_CHARS],
+        )
 
     def _update(self, body: Json) -> Iterator[AgentEvent]:
         message = _working_message(body)
@@ -175,7 +182,7 @@ class TaskReader:
 
 def _working_message(body: Json) -> Json:
     message = _status_message(body)
-    return message if state_of(body) in ("working", "submitted") and not _raised(body) and not _raised(message) else {}
+    return message if state_of(body) in _AT_WORK and not _raised(body) and not _raised(message) else {}
 
 
 def _raised(holder: Json) -> bool:

@@ -37,10 +37,7 @@ class Agno(Dialect):
         pending = _pending(prompt)
         request_id, calls = usable_id(pending[0].get("id")), [as_object(each.get("tool_execution")) for each in pending]
         if all(_needs(call) == ["requires_confirmation"] for call in calls):
-            require(
-                all(is_object(call.get("tool_args", ())) or call["tool_args"] is None for call in calls),
-                "a tool has odd arguments",
-            )
+            require(all(map(_has_arguments, calls)), "a tool has no arguments")
             tools = (
                 tool_request(call.get("tool_call_id"), call.get("tool_name"), call.get("tool_args")) for call in calls
             )
@@ -104,6 +101,10 @@ def _is_pending(requirement: Json) -> bool:
     """A run that pauses again may list the requirements that were met before."""
     call = as_object(requirement.get("tool_execution"))
     return call.get("confirmed") is None and call.get("answered") is not True
+
+
+def _has_arguments(call: Json) -> bool:
+    return "tool_args" in call and (call["tool_args"] is None or is_object(call["tool_args"]))
 
 
 def _needs(call: Json) -> list[str]:
