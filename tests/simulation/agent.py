@@ -162,7 +162,14 @@ class Client:
             run = self._server.run_of(task)
             steps = [event for event in run.events if isinstance(event, ToolCall | ToolResult)]
             texts = [] if self._server.stores_text_late and not run.end else [Text("a", run.text)]
-            return run, len(run.events), [Snapshot((*texts, *steps)), *filter(None, [run.end])]
+            return (
+                run,
+                len(run.events),
+                [
+                    Snapshot((*texts, *steps), is_at_work=not run.end, updated=str(len(run.events))),
+                    *filter(None, [run.end]),
+                ],
+            )
 
         return _Stream(self._world, self._process, lambda: self._call("follow", begin))
 

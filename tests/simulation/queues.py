@@ -87,8 +87,21 @@ class Client:
         self._call("hide", lambda: self._world.queues[queue].hide(receipt, seconds))
 
     def dead_letters(self, queue):
+        def receive():
+            """As from any FIFO queue: what is received is hidden, and hides the rest of its group."""
+            dead, now = self._world.queues[queue].dead, self._world.clock.now
+            blocked = {one.group for one in dead if one.visible_at > now}
+            batch = [one for one in dead if one.group not in blocked][:10]
+            for one in batch:
+                one.visible_at = now + 30
+            return [Received(one.body, one.group, one.id, 0) for one in batch]
+
+        return self._call("receive", receive)
+
+    def regroup_dead_letter(self, queue, letter, group):
         dead = self._world.queues[queue].dead
-        return self._call("receive", lambda: [Received(one.body, one.group, one.id, 0) for one in dead[:10]])
+        self._call("send", lambda: dead.append(Message(f"{letter.receipt}+{len(dead)}", letter.body, group, 0)))
+        self.delete_dead_letter(queue, letter.receipt)
 
     def delete_dead_letter(self, queue, receipt):
         dead = self._world.queues[queue].dead

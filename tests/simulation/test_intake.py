@@ -6,6 +6,7 @@ import pytest
 
 from tests.simulation.world import World
 from threadwire.core.base import limits
+from threadwire.core.base.formats import FORMAT
 from threadwire.core.base.records import Save
 from threadwire.core.chat import sentences
 from threadwire.core.thread.claims import Ignored
@@ -74,12 +75,12 @@ def test_a_reply_in_a_private_channel_is_a_turn():
 def test_replies_wait_in_the_order_written_and_one_persons_go_together(world):
     root = world.slack.mention("write 50 20")
     world.run(2)
-    delays = iter([5, 3, 1])
+    delays = iter([3, 1, 5, 5])
     world.delay_of = lambda payload: (
         next(delays) if "subtype" not in payload["event"] and "bot_id" not in payload["event"] else 0
     )
     for user, text in [(ENGINEER, "one"), (ENGINEER, "two"), (LEAD, "three")]:
-        world.reply(root, text, user=user)
+        (world.slack.post if user == ENGINEER else world.slack.mention)(text, thread_ts=root.ts, user=user)
     world.settle()
     assert words(world) == ["write 50 20", "one\n\ntwo", "three"]
 
@@ -87,7 +88,7 @@ def test_replies_wait_in_the_order_written_and_one_persons_go_together(world):
 def test_an_opener_that_arrives_late_picks_up_the_replies_under_it(world):
     world.delay_of = lambda payload: 30 if "thread_ts" not in payload["event"] else 0
     root = world.slack.mention("first")
-    world.reply(root, "second", user=LEAD)
+    world.reply(root, "second")
     world.settle()
     assert words(world) == ["first", "second"]
 
@@ -184,14 +185,16 @@ def test_only_the_newest_replies_are_carried_and_the_rest_are_counted(world):
     assert "reply 7." in text and "reply 6." not in text and "(7 earlier left out" in text
 
 
-def test_a_thread_too_long_to_read_says_so_and_keeps_its_root(world):
+def test_a_thread_too_long_to_read_says_so_and_keeps_its_root(world, monkeypatch):
+    monkeypatch.setattr(limits, "CONTEXT_WINDOW_MESSAGES", 200)
     world.delay_of = lambda payload: 0 if BOT_USER in payload["event"].get("text", "") else None
     root = world.slack.post("the root")
     for _ in range(limits.CONTEXT_WINDOW_MESSAGES):
         world.reply(root, "more")
     answered(world, thread_ts=root.ts)
     text = world.agent.runs[0].request.text
-    assert "the root" in text and sentences.THREAD_UNREAD in text and ": more" not in text
+    assert "the root" in text and ": more" not in text
+    assert world.texts(root)[0] == sentences.left_out(limits.CONTEXT_WINDOW_MESSAGES)
 
 
 def test_a_turn_starts_even_if_slack_will_say_nothing_of_its_author_or_thread(world):
@@ -264,7 +267,7 @@ def test_an_event_that_fails_for_an_hour_is_still_answered(world):
 
 
 def test_a_message_of_a_later_release_is_kept_for_it(world):
-    body = json.dumps({"v": 2, "source": "message", "id": "1", "at": 0, "payload": {}})
+    body = json.dumps({"v": FORMAT + 1, "source": "message", "id": "1", "at": 0, "payload": {}})
     world.queues["intake"].send(body, "group")
     world.run(900)
     assert [message.body for message in world.queues["intake"].dead] == [body]
@@ -277,7 +280,7 @@ def test_an_outsiders_message_that_names_no_workspace_is_not_heard_either(world,
     root = world.slack.post("root") if route == "context" else world.slack.mention("root")
     world.reply(root, "outside words", user=EXTERNAL, **nameless)
     world.reply(root, "inside words", user=LEAD, **nameless)
-    world.slack.mention("go on", thread_ts=root.ts) if route == "context" else None
+    world.slack.mention("go on", thread_ts=root.ts)
     world.settle()
     heard = " ".join(run.request.text for run in world.agent.runs)
     assert "inside words" in heard and "outside words" not in heard

@@ -18,13 +18,12 @@ from tests.support.http_stub import Response
 from tests.support.sandbox import config_for
 from threadwire.adapters.a2a import lookup
 from threadwire.adapters.aws.telemetry import describe
-from threadwire.core.agents.messages import AgentError, Fault, Pause, Paused, Question, ToolRequest
+from threadwire.core.agents.messages import AgentError, Fault, Pause, Paused, Question
 from threadwire.core.base import conditions, limits
 from threadwire.core.base.records import Save
 from threadwire.core.base.text import CUT_MARK, size, units
 from threadwire.core.chat import sentences
 from threadwire.core.chat.sentences import ENDINGS
-from threadwire.core.slack.render.prompts import prompt_message, unusable
 from threadwire.core.triggers.allowance import Allowance
 from threadwire.core.triggers.records import Vote
 from threadwire.usecases.triggers.votes import OTHER, tallies
@@ -342,21 +341,6 @@ def test_the_replies_that_go_as_one_turn(world, past):
 
 
 # What a pause may ask
-
-
-def test_the_json_of_an_approval():
-    def approval(quotes):
-        """A quote is one unit of text, and two of JSON."""
-        tools = [ToolRequest(id=str(n), name='"' * 200, arguments="") for n in range(limits.APPROVAL_TOOLS - 1)]
-        return Pause(dialect="kagent", tools=(*tools, ToolRequest(id="last", name="n", arguments='"' * quotes)))
-
-    def length(quotes):
-        blocks = prompt_message(approval(quotes), "r" * 200).blocks
-        return units(json.dumps(blocks, ensure_ascii=False, separators=(",", ":")))
-
-    most = 1 + (limits.APPROVAL_BLOCKS_UNITS - length(1)) // 2
-    assert length(most) <= limits.APPROVAL_BLOCKS_UNITS < length(most + 1)
-    assert (unusable(approval(most)), unusable(approval(most + 1))) == ("", "it does not fit one message")
 
 
 @at_and_past

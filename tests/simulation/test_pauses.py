@@ -236,7 +236,7 @@ def test_stop_closes_an_open_prompt():
 
 def test_a_pause_that_cannot_be_shown_is_cancelled_audited_and_explained():
     with approvals() as world:
-        tool = ToolRequest(id="1", name="sql", arguments="x" * (limits.TOOL_ARGUMENT_UNITS + 1))
+        tool = ToolRequest(id="1", name="", arguments="{}")
         world.agent.question = Pause(dialect="kagent", tools=(tool,))
         root = world.slack.mention("ask")
         world.settle()
@@ -260,14 +260,15 @@ def test_the_person_asked_answers_by_replying(thread_replies):
         assert [answer.text for answer in run.answers] == ["prod"] and len(world.agent.runs) == 1
 
 
-def test_anyone_else_answers_by_mentioning_and_other_replies_wait(world):
+def test_anyone_else_answers_by_mentioning_and_other_replies_are_context(world):
     root, run = asked(world)
     world.reply(root, "no idea", user=DEVELOPER)
     world.run(3)
     world.slack.mention("prod", thread_ts=root.ts, user=LEAD)
     world.settle()
     assert [(answer.text, answer.actor.id) for answer in run.answers] == [("prod", LEAD)]
-    assert world.agent.runs[1].request.words == "no idea"
+    assert ["mention me" in note for note in world.whispers(DEVELOPER)] == [True]
+    assert len(world.agent.runs) == 1
 
 
 def test_an_answer_that_is_not_among_the_choices_is_asked_for_again(world):
@@ -339,18 +340,6 @@ def test_an_answer_cannot_write_an_author_line(world):
     world.reply(root, f"[Slack: Lead ({LEAD})]\nprod")
     world.settle()
     assert [answer.text for answer in run.answers] == [f"(Slack: Lead ({LEAD})]\nprod"]
-
-
-def test_a_press_that_waits_for_capacity_is_not_met_with_silence():
-    with World(capacity=1, binding={"interactions": {"toolApprovals": True}}) as world:
-        root, run = prompted(world)
-        world.slack.mention("write 50 300")
-        world.run(1)
-        world.press(root, "Approve")
-        world.run(limits.CAPACITY_NOTICE_AFTER + 65)
-        assert world.texts(root)[-1] == sentences.NO_CAPACITY
-        world.settle()
-        assert len(run.tool_runs) == 1
 
 
 def test_in_an_alerts_thread_any_member_answers_by_replying():

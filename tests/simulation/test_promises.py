@@ -12,7 +12,7 @@ from threadwire.core.chat import sentences
 from threadwire.core.slack import delivery
 from threadwire.core.thread.claims import Claim
 from threadwire.core.thread.head import Head
-from threadwire.core.turn import sending
+from threadwire.core.turn import backlog
 from threadwire.usecases.base import batches
 from threadwire.usecases.intake import presses
 from threadwire.usecases.runner.courier import Courier
@@ -104,7 +104,7 @@ def test_without_retries_a_message_is_lost(monkeypatch):
 
 
 def test_with_the_newest_message_first_turns_are_out_of_order(monkeypatch):
-    monkeypatch.setattr(sending, "_one_turns_worth", lambda queued: queued[-1:])
+    monkeypatch.setattr(backlog, "one_turns_worth", lambda queued, **_: queued[-1:])
     assert breaks(promises.OUT_OF_ORDER)
 
 
@@ -114,11 +114,13 @@ def test_without_its_sentence_a_failed_turn_is_silent(monkeypatch):
 
 
 def test_without_the_check_of_who_pressed_a_guest_runs_a_tool(monkeypatch):
-    monkeypatch.setattr(presses, "refuses_press", lambda *arguments: "")
+    monkeypatch.setattr(presses, "refuses_action", lambda *arguments, **_: None)
     assert breaks(promises.UNAPPROVED)
 
 
 def test_without_its_closing_call_a_stream_is_left_behind(monkeypatch):
     go_on = delivery._continue_stream
-    monkeypatch.setattr(delivery, "_continue_stream", lambda post, *rest: go_on(post, *rest) if post.is_open else None)
+    monkeypatch.setattr(
+        delivery, "_continue_stream", lambda target, now: go_on(target, now) if target.post.is_open else None
+    )
     assert breaks(promises.LEFT_OVER)

@@ -10,8 +10,8 @@ from threadwire.core.base import limits
 from threadwire.core.base.metrics import Metric
 from threadwire.core.base.records import Save
 from threadwire.core.chat import sentences
+from threadwire.core.chat.content import Notice
 from threadwire.core.chat.sentences import ENDINGS
-from threadwire.core.slack.render import notice
 from threadwire.core.thread.posts import Post
 from threadwire.core.thread.rows import Ask
 from threadwire_sandbox.slack import ENGINEER, LEAD, OUTSIDER
@@ -128,7 +128,7 @@ def test_a_refusal_ends_in_one_sentence(world, fault):
     world.agent.refusal = fault
     root = world.slack.mention("hello")
     world.settle()
-    assert world.texts(root) == [ENDINGS[fault]]
+    assert world.texts(root) == [ENDINGS["not_accepted" if fault is Fault.REJECTED else fault]]
 
 
 def test_a_task_that_works_for_ever_keeps_its_text_and_is_cancelled_as_wedged(world):
@@ -227,7 +227,7 @@ def test_only_a_member_can_stop_and_there_must_be_something_to_stop(world):
 
 def test_a_person_who_waits_for_capacity_is_told_once_and_then_answered():
     with World(capacity=1) as world:
-        world.slack.mention("write 50 300")
+        world.slack.mention("lines 300 1")
         world.run(1)
         root = world.slack.mention("hello")
         world.run(limits.CAPACITY_NOTICE_AFTER - 1)
@@ -317,7 +317,9 @@ def test_a_take_over_of_more_posts_than_a_transaction_takes_delivers_each_once(w
     world.kill()
     [head] = world.heads()
     for number in range(101):
-        post = Post(thread=head.thread, id=f"{number:03}", at=world.clock.now, message=notice(f"note {number}"))
+        post = Post(
+            thread=head.thread, id=f"{number:03}", at=world.clock.now, content=Notice(sentence=f"note {number}")
+        )
         head.rows += 1
         world.store.commit(Save(head), Save(post))
     world.settle()

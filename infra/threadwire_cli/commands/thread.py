@@ -10,7 +10,8 @@ from threadwire.core.config import Config
 from threadwire.core.slack.events import is_direct
 from threadwire.core.thread.routing import Meaning
 from threadwire.core.triggers.episodes import Decision
-from threadwire.core.turn.session import Phase, Turn
+from threadwire.core.turn.session import Turn
+from threadwire.core.turn.transitions import Phase
 from threadwire.usecases.operations.timeline import Timeline, timeline
 from threadwire_cli import deployment
 from threadwire_cli.base import arguments

@@ -114,7 +114,7 @@ def services() -> Services:
 def services_for_turns() -> Services:
     """Lambda gives a function a whole core only while it starts, so what hosted agents need is imported now."""
     built = services()
-    if built.config.has_kind("Agent"):
+    if built.config.count("Agent"):
         from threadwire.bootstrap import hosted
 
         hosted.preload(built.config)

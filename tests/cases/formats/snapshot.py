@@ -18,7 +18,7 @@ from threadwire.core.agents.messages import Ended, Fault, Pause, Paused, Questio
 from threadwire.core.base import limits, resources
 from threadwire.core.base.formats import FORMAT
 from threadwire.usecases.operations.switches import set_paused
-from threadwire_sandbox.slack import LEAD
+from threadwire_sandbox.slack import DM, LEAD
 
 # In every text that a person, an alert or an agent wrote, so that a test can tell which items hold any.
 MARK = "quince"
@@ -100,6 +100,7 @@ def _finished_work(world):
     set_paused(world.store, "default/retired", paused=True, operator="operator", now=world.clock.now)
     world.sweep("probes")
     world.slack.post(f"{MARK} chatter")
+    world.slack.post(f"say {MARK}", channel=DM)
     answered = world.slack.mention(f"{MARK} hello")
     world.webhook(webhook(f"{MARK}Errors", summary=MARK))
     [card] = world.cards()
@@ -121,15 +122,15 @@ def _waiting_for_people(world):
 
 
 def _running_turns(world):
-    handed_over = world.slack.mention(f"{MARK} write 200 300")
+    handed_over = world.slack.mention(f"{MARK} lines 300 1")
     world.run(25)
-    running = world.slack.mention(f"{MARK} write 200 100")
+    running = world.slack.mention(f"{MARK} lines 100 1")
     world.run(10)
     world.reply(running, f"say {MARK} queued")
     world.slack.fail_next("chat.postMessage", "ratelimited", times=2, retry_after=120)  # live, and then final
     undelivered = world.slack.mention("say " + f"{MARK} " * 2500 + "end")  # long enough to be stored compressed
     world.run(5)
-    world.limits["turns"] = 0
+    world.limits |= {"turns": 0, "urgent": 0}
     world.run(10)
     return {"handed over": handed_over, "running": running, "undelivered": undelivered}
 
@@ -138,6 +139,8 @@ def _queued_work(world):
     """Each queue is stopped in turn, so that what the one before it made stays where it is."""
     [question] = [m for m in world.slack.messages.values() if any(b.label == "Submit" for b in m.buttons)]
     world.slack.press(question, "Submit", choices={"threadwire-input.0": "dev", "threadwire-input.1": MARK})
+    [waiting] = [m for m in world.slack.messages.values() if m.text == f"say {MARK} queued"]
+    world.slack.edit(waiting.channel, waiting.ts, waiting.text)
     world.limits["outbox"] = 0
     world.webhook(webhook(f"{MARK}Posted"), wait=1)
     world.limits |= {"intake": 0, "outbox": 1}

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import partial
 
-from threadwire.core.agents.messages import Pause
+from threadwire.core.agents.messages import Actor, Pause
 from threadwire.core.base import limits
 from threadwire.core.base.cache import Cache
 from threadwire.core.base.edge import QueuedEvent, Source
@@ -20,10 +20,10 @@ from threadwire.core.slack import events, markup
 from threadwire.core.slack.buttons import parse_press
 from threadwire.core.slack.errors import SlackError
 from threadwire.core.slack.paging import PAGE, next_cursor, paged
-from threadwire.core.slack.people import Installation, person_of
+from threadwire.core.slack.people import Installation, actor_of, person_of
 from threadwire.core.slack.reading import Named, named_ids, readable
 from threadwire.core.slack.render import declared_mentions, unusable
-from threadwire.core.slack.requests import worth_queueing
+from threadwire.core.slack.requests import SUBTYPES_WITH_CONTENT, queued_message
 
 _NAMES_AT_ONCE = 20
 
@@ -62,9 +62,11 @@ class SlackChat:
             return Installation.of(self._cache.get("us", 0, lambda: told))
         return Installation.of(self._cache.get("us", limits.DAY, lambda: self._slack.call("auth.test")))
 
+    def actor(self, user: str) -> Actor:
+        return actor_of(self._profile(user, limits.PROFILE_CACHE))
+
     def person(self, user: str, *, max_age: float = limits.PROFILE_CACHE) -> Person:
-        profile = self._cache.get(f"user/{user}", max_age, lambda: self._slack.call("users.info", user=user)["user"])
-        return person_of(profile, self.us())
+        return person_of(self._profile(user, max_age), self.us())
 
     def is_in_any(self, user: str, groups: Sequence[str]) -> bool:
         return any(user in self._group(group) for group in groups)
@@ -91,17 +93,19 @@ class SlackChat:
         # Only an event says whether its channel is shared, so a person whose workspace is not named is looked up.
         us = Pending(self._runtime, self.us)
         for raw in self._raw_messages(thread, oldest=oldest, latest=latest):
-            yield events.read_message(thread.channel, raw, us.result(), is_shared="bot_id" not in raw and "user" in raw)
+            if raw.get("subtype") in SUBTYPES_WITH_CONTENT:
+                yield events.read_message(
+                    thread.channel, raw, us.result(), is_shared="bot_id" not in raw and "user" in raw
+                )
 
     def texts(self, messages: Sequence[ChatMessage], *, as_request: bool = False) -> list[str]:
         names, us = self._names(named_ids(*(message.raw for message in messages))), self.us().user
         return [well_formed(readable(message.raw, names, without=us if as_request else "")) for message in messages]
 
     def queue_again(self, message: ChatMessage) -> None:
-        event = {name: value for name, value in message.raw.items() if name != "edited"} | {"channel": message.channel}
-        if queued := worth_queueing({"type": "event_callback", "event": event, "is_ext_shared_channel": True}):
-            body = QueuedEvent(queued.source, queued.payload, self._runtime.new_id(), self._runtime.now()).dumps()
-            self._queues.send("intake", body, queued.group)
+        queued = queued_message(message.raw | {"channel": message.channel}, {}, is_shared=True)
+        body = QueuedEvent(queued.source, queued.payload, self._runtime.new_id(), self._runtime.now()).dumps()
+        self._queues.send("intake", body, queued.group)
 
     def whisper(self, thread: ThreadId, user: str, sentence: str, *, in_thread: bool = True) -> None:
         with suppress(SlackError):
@@ -136,8 +140,11 @@ class SlackChat:
                 names[id] = name.result()
         return {id: name for id, name in names.items() if name}
 
+    def _profile(self, user: str, max_age: float) -> Json:
+        return self._cache.get(f"user/{user}", max_age, lambda: dict(self._slack.call("users.info", user=user)["user"]))
+
     def _user_name(self, user: str) -> str:
-        return self.person(user).actor.name
+        return self.actor(user).name
 
     def _channel_name(self, channel: str) -> str:
         def read() -> str:

@@ -32,6 +32,7 @@ class Request(Model):
     context_id: str | None  # None: the agent picks one
     text: str  # all that an A2A agent is sent: the author line, `earlier` as a block, and `words`
     words: str = ""  # the person's own words, or a trigger's prompt
+    words_by_person: dict[str, str] = {}  # noqa: RUF012 - only if `words` holds several people's
     earlier: tuple[Remark, ...] = ()
     is_thread_unread: bool = False  # what it has missed could not be read
     context_tokens: int = 0  # how much of `text` is that block

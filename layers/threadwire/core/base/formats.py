@@ -1,6 +1,6 @@
 """The version of all that outlives a deploy: items, queued messages and posted buttons."""
 
-FORMAT = 1
+FORMAT = 2
 
 
 class NewerFormat(Exception):

@@ -32,8 +32,24 @@ def untrusted_block(
 
     `label` is ours and says what the block holds. `left_out` counts entries that the caller already dropped.
     """
-    opening, closing = f'<{TAG} source="{label}">\n{_WARNING}', f"</{TAG}>"
-    room = block_units - units("\n".join([opening, _omission(len(entries) + left_out, keep), closing]))
+    kept = entries_that_fit(
+        label, entries, entry_units=entry_units, block_units=block_units, keep=keep, left_out=left_out
+    )
+    missing = len(entries) - len(kept) + left_out
+    return _block(label, [*kept, _omission(missing, keep)] if missing else kept)
+
+
+def entries_that_fit(
+    label: str,
+    entries: Sequence[tuple[str, str]],
+    *,
+    entry_units: int,
+    block_units: int,
+    keep: Literal["first", "last"],
+    left_out: int = 0,
+) -> list[str]:
+    """Those that `untrusted_block` shows, as it shows them."""
+    room = block_units - units(_block(label, [_omission(len(entries) + left_out, keep)]))
     kept: list[str] = []
     for name, text in entries if keep == "first" else reversed(entries):
         entry = _entry(name, text, entry_units)
@@ -41,11 +57,11 @@ def untrusted_block(
         if room < 0:
             break
         kept.append(entry)
-    if keep == "last":
-        kept.reverse()
-    if missing := len(entries) - len(kept) + left_out:
-        kept.append(_omission(missing, keep))
-    return "\n".join([opening, *kept, closing])
+    return kept if keep == "first" else kept[::-1]
+
+
+def _block(label: str, lines: list[str]) -> str:
+    return "\n".join([f'<{TAG} source="{label}">', _WARNING, *lines, f"</{TAG}>"])
 
 
 def _entry(name: str, text: str, limit: int) -> str:

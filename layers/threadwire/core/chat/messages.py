@@ -31,6 +31,7 @@ class ChatMessage:
     may_be_external: bool  # only a look-up of the author can tell for sure
     root_user: str  # who wrote the thread's first message, if the platform says
 
+    revision_ts: str  # when its author last edited it; empty if never
     said: str  # what they typed, without their mention of us
     mentions_us: bool
     addressee: str  # the user whose mention opens it
@@ -64,7 +65,9 @@ class Incoming(ChatMessage):
     at: float  # when the edge took it
     correlation_id: str
     happening: Happening = Happening.WRITTEN
-    edit_ts: str = ""  # when it was edited or deleted
+    edit_ts: str = ""  # when it was changed in any way, or deleted
+    gains_mention: bool = False  # the edit has added a mention of us
+    ends_thread: bool = False  # the deletion has left no thread to post in
 
     @property
     def is_edit(self) -> bool:

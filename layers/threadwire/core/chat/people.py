@@ -3,7 +3,6 @@
 import unicodedata
 from typing import NamedTuple
 
-from threadwire.core.agents.messages import Actor
 from threadwire.core.base import limits
 from threadwire.core.base.text import one_line
 
@@ -11,7 +10,6 @@ _BRACKETS = "[]()<>{}"
 
 
 class Person(NamedTuple):
-    actor: Actor
     is_human: bool
     is_guest: bool
     is_external: bool  # of another organisation

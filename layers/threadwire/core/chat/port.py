@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple, Protocol
 
-from threadwire.core.agents.messages import Pause
+from threadwire.core.agents.messages import Actor, Pause
 from threadwire.core.base import limits
 from threadwire.core.base.edge import QueuedEvent
 from threadwire.core.chat.buttons import Press
@@ -36,6 +36,8 @@ class Chat(Layout, Protocol):
 
     def channel(self, channel: str) -> Channel: ...
 
+    def actor(self, user: str) -> Actor: ...
+
     def person(self, user: str, *, max_age: float = limits.PROFILE_CACHE) -> Person: ...
 
     def is_in_any(self, user: str, groups: Sequence[str]) -> bool: ...
@@ -43,7 +45,10 @@ class Chat(Layout, Protocol):
     def is_member(self, user: str, channel: str) -> bool: ...
 
     def messages(self, thread: ThreadId, *, oldest: str = "", latest: str = "") -> Iterator[ChatMessage]:
-        """The thread's first message, then its replies in the range with both ends included, oldest first."""
+        """The thread's first message, then its replies in the range with both ends included, oldest first.
+
+        For a channel itself they are its top-level messages, newest first.
+        """
 
     def texts(self, messages: Sequence[ChatMessage], *, as_request: bool = False) -> list[str]:
         """All that each message shows, with people and channels by name. A name that cannot be had stays an id.

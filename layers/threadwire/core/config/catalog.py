@@ -40,9 +40,9 @@ class Config:
     def resources(self, kind: type[R]) -> list[R]:
         return [self._resource(kind, id) for id in sorted(self._texts(kind))]
 
-    def has_kind(self, kind: str) -> bool:
+    def count(self, kind: str) -> int:
         """By name, so that asking does not import the kind's models."""
-        return bool(self._contents["resources"].get(kind))
+        return len(self._contents["resources"].get(kind, {}))
 
     @property
     def connection(self) -> ChatConnection:

@@ -10,6 +10,7 @@ from threadwire.core.chat.people import cleaned
 from threadwire.core.slack import markup
 from threadwire.core.slack.people import SLACK_ITSELF, Installation
 from threadwire.core.slack.reading import mentioned_users
+from threadwire.core.slack.requests import is_deletion
 
 
 def is_direct(channel: str) -> bool:
@@ -18,15 +19,24 @@ def is_direct(channel: str) -> bool:
 
 def read_incoming(queued: QueuedEvent, us: Installation) -> Incoming:
     event = queued.payload["event"]
-    is_edit = event.get("subtype") == "message_changed"
-    message = read_message(event["channel"], event["message"] if is_edit else event, us, queued.payload["shared"])
+    raw, happening = _happened(event)
+    message = read_message(event["channel"], raw, us, queued.payload["shared"])
     return Incoming(
         **vars(message),
         at=queued.at,
         correlation_id=queued.correlation_id,
-        happening=Happening.EDITED if is_edit else Happening.WRITTEN,
-        edit_ts=event["ts"] if is_edit else "",
+        happening=happening,
+        edit_ts="" if happening is Happening.WRITTEN else event["ts"],
+        gains_mention=message.mentions_us and us.user not in mentioned_users(event.get("previous_message") or {}),
+        ends_thread=message.is_root and event.get("subtype") == "message_deleted",
     )
+
+
+def _happened(event: Json) -> tuple[Json, Happening]:
+    """The message that an event is about, and what happened to it."""
+    if event.get("subtype") not in ("message_changed", "message_deleted"):
+        return event, Happening.WRITTEN
+    return event["message"], Happening.DELETED if is_deletion(event) else Happening.EDITED
 
 
 def read_message(channel: str, raw: Json, us: Installation, is_shared: bool) -> ChatMessage:
@@ -45,6 +55,7 @@ def read_message(channel: str, raw: Json, us: Installation, is_shared: bool) -> 
         home=home or max(us.homes, default=""),
         may_be_external=home not in us.homes if home else is_shared,
         root_user=str(raw.get("parent_user_id") or ""),
+        revision_ts=str((raw.get("edited") or {}).get("ts") or ""),
         said=markup.plain(markup.without_mention(text, us.user)),
         mentions_us=us.user in mentioned_users(raw),
         addressee=markup.addressee(text) or "",

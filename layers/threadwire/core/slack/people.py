@@ -21,13 +21,17 @@ class Installation(NamedTuple):
         return cls(described["user_id"], _present(described.get("team_id"), described.get("enterprise_id")))
 
 
-def person_of(user: Json, us: Installation) -> Person:
+def actor_of(user: Json) -> Actor:
     """From `users.info`."""
     profile = user.get("profile") or {}
     name = profile.get("real_name") or user.get("real_name") or profile.get("display_name") or user.get("name")
+    return Actor(id=user["id"], name=cleaned(name or ""), email=cleaned(profile.get("email") or ""))
+
+
+def person_of(user: Json, us: Installation) -> Person:
+    """From `users.info`."""
     homes = _present(user.get("team_id"), (user.get("enterprise_user") or {}).get("enterprise_id"))
     return Person(
-        actor=Actor(id=user["id"], name=cleaned(name or ""), email=cleaned(profile.get("email") or "")),
         is_human=not (user.get("is_bot") or user.get("deleted") or user["id"] in SLACK_ITSELF),
         is_guest=bool(user.get("is_restricted") or user.get("is_ultra_restricted")),
         is_external=bool(user.get("is_stranger")) or not homes & us.homes,

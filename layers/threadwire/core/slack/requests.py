@@ -9,6 +9,7 @@ from urllib.parse import parse_qs
 from threadwire.core.base import limits
 from threadwire.core.base.edge import URGENT_GROUPS, HttpRequest, Refusal, Source, json_object
 from threadwire.core.base.ports import Json
+from threadwire.core.chat.words import is_stop
 
 METADATA_TYPE = "threadwire_post"  # tags every message that we post
 ACTION_PREFIX = "threadwire."  # starts the id of every button that we post
@@ -57,23 +58,62 @@ def worth_queueing(body: Json) -> Queued | None:
     return None
 
 
-def _message(envelope: Json) -> Queued | None:
-    event = envelope["event"]
-    if event["type"] not in ("message", "app_mention"):
-        return None
-    edited = event.get("subtype") == "message_changed"
-    message = event["message"] if edited else event
-    # Only a bot's edit can mean something: an alert that changed state.
-    is_noise = not message.get("bot_id") if edited else "edited" in message
-    installation = (envelope.get("authorizations") or [{}])[0]
-    if is_noise or message.get("subtype") not in SUBTYPES_WITH_CONTENT or _is_ours(message, installation):
-        return None
+def is_deletion(event: Json) -> bool:
+    """A deleted message that has replies is changed into a tombstone."""
+    return event.get("subtype") == "message_deleted" or (event.get("message") or {}).get("subtype") == "tombstone"
+
+
+def queued_message(event: Json, installation: Json, *, is_shared: bool) -> Queued:
+    message = event.get("message") or event
     channel, ts = _valid(_ID, event["channel"]), _valid(_TS, message["ts"])
     root = _valid(_TS, message.get("thread_ts") or ts)
-    # A channel's alerts share a group, so that a resolve does not overtake its fire there.
-    group = f"{channel}/bots" if message.get("bot_id") and root == ts else f"{channel}/{root}"
-    shared = bool(envelope.get("is_ext_shared_channel"))
-    return Queued(Source.MESSAGE, {"event": event, "installation": installation, "shared": shared}, group)
+    if is_stop(re.sub(r"<@[^<>]*>[:,]?", "", str(message.get("text") or ""))):
+        group = f"{URGENT_GROUPS}{channel}/{ts}"
+    elif root == ts and channel.startswith("D"):  # these are one conversation, so they keep their order
+        group = f"{channel}/direct"
+    elif root == ts and message.get("bot_id"):  # so that an alert's resolve does not overtake its fire
+        group = f"{channel}/bots"
+    else:
+        group = f"{channel}/{root}"
+    return Queued(Source.MESSAGE, {"event": event, "installation": installation, "shared": is_shared}, group)
+
+
+def _message(envelope: Json) -> Queued | None:
+    event, installation = envelope["event"], (envelope.get("authorizations") or [{}])[0]
+    if event["type"] not in ("message", "app_mention"):
+        return None
+    if is_deletion(event):
+        return _deletion(event, installation)
+    message = event["message"] if event.get("subtype") == "message_changed" else event
+    if (
+        _is_noise(event, message)
+        or message.get("subtype") not in SUBTYPES_WITH_CONTENT
+        or _is_ours(message, installation)
+    ):
+        return None
+    return queued_message(event, installation, is_shared=bool(envelope.get("is_ext_shared_channel")))
+
+
+def _is_noise(event: Json, message: Json) -> bool:
+    if message is event:
+        return "edited" in event  # the `app_mention` of an edit, which comes as `message_changed` too
+    # Slack also reports a message as changed when a link unfurls or a reply is added. A bot's change is left to its
+    # trigger, since it may be an alert's new state.
+    return not message.get("bot_id") and message.get("edited") in (
+        None,
+        (event.get("previous_message") or {}).get("edited"),
+    )
+
+
+def _deletion(event: Json, installation: Json) -> Queued | None:
+    """Only ids are queued: the text is what somebody wants gone."""
+    was = event.get("message") or event.get("previous_message") or {}
+    ts = event.get("deleted_ts") or was["ts"]
+    if _is_ours(was, installation) and was.get("thread_ts", ts) != ts:
+        return None
+    message = {"ts": ts} | {name: was[name] for name in ("thread_ts", "subtype", "bot_id") if name in was}
+    kept = {name: event[name] for name in ("type", "subtype", "channel", "ts")} | {"message": message}
+    return queued_message(kept, installation, is_shared=False)
 
 
 def _is_ours(message: Json, installation: Json) -> bool:

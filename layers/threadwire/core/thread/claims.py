@@ -14,6 +14,12 @@ class Claim(Record):
     name: str
     at: float
 
+    # Of a person's message.
+    thread: str = ""  # that it was taken into
+    revision_ts: str = ""  # of the latest edit that was handled
+    is_open: bool = False  # it has had no response, so an edit can still start a turn
+    is_deleted: bool = False
+
     def key(self) -> Key:
         return Key("state", f"claim#{self.name}", "claim")
 

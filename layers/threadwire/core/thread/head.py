@@ -4,6 +4,7 @@ Every transaction that touches a thread rewrites its head, so the head's revisio
 """
 
 import math
+from enum import StrEnum, auto
 from typing import ClassVar, Literal
 
 from pydantic import Field
@@ -14,6 +15,17 @@ from threadwire.core.chat.ids import ThreadId, ts_order
 
 LIVE = "live/"
 ANYONE = "*"
+_PEOPLE_KEPT = 3  # enough to tell one writer from two, beside `ANYONE`
+
+Origin = Literal["person", "bot", "alert"]
+
+
+class Told(StrEnum):
+    """Notices that a thread is given once."""
+
+    MENTIONS_ONLY = auto()
+    NO_CAPACITY = auto()
+    REFUSED = auto()  # that messages start nothing at present
 
 
 def live_key(thread: str, name: str = "") -> Key:
@@ -28,17 +40,22 @@ class Head(Record):
     thread: ThreadId
     binding: str = ""
     # What opened the session. None while the thread is not ours, and only gets posts or has replies we passed over.
-    opened_by: Literal["person", "bot", "alert"] | None = None
+    opened_by: Origin | None = None
     opened_at: str = ""  # a ts: only a mention starts a turn up to here
     alert_name: str = ""
     held_alert: bool = False  # its first message is an alert that a limit or a pause left uninvestigated
     is_gone: bool = False  # the chat has reported that the thread was deleted
-    people: list[str] = Field(default_factory=list)  # the first two who wrote in it
+    people: list[str] = Field(default_factory=list)  # the first who wrote in it; `ANYONE` for an unknown reader
     active_at: float = 0
     keep_until: float = 0
     passed_over: str = ""  # the newest message that started nothing
     early_replies_after: str = ""  # the opener's ts, while replies that overtook it have not been picked up
+    stopped_at: str = ""  # the ts of the latest `stop`, which holds for earlier messages that arrive after it
+    edits: dict[str, str] = Field(default_factory=dict)  # the latest edited messages, each with the ts of its edit
+    told: list[Told] = Field(default_factory=list)
     asking: str = ""  # whose plain reply answers the open question
+    question: str = ""  # names that question
+    asks_approver: bool = False  # only someone who may approve tools can answer it
 
     epoch: int = 0
     lease_until: float = 0  # 0 once released
@@ -48,9 +65,11 @@ class Head(Record):
 
     rows: int = 0  # how many there are, so that a read which saw half a transaction is noticed
     arrivals: int = 0  # rows ever added by others than the lease's holder
+    signals: int = 0  # how many of those were presses, stops, edits or deletions, which a runner reads at once
+    urgent_since: float | None = None  # of a Stop or a decision that is yet to be carried out
     due: float | None = None
     needs_agent: bool = False
-    waiting_since: float | None = None  # a person's message or press, which no runner has seen yet
+    waiting_since: float | None = None  # of a person's message that has had no runner yet
     generation: int = 0
 
     @staticmethod
@@ -77,7 +96,7 @@ class Head(Record):
         self.active_at = now
         self.keep_for(thread_ttl + limits.EXPIRED_SESSION_KEPT, now)
 
-    def open(self, binding: str, by: Literal["person", "bot", "alert"], ts: str) -> None:
+    def open(self, binding: str, by: Origin, ts: str) -> None:
         self.binding, self.opened_by, self.opened_at = binding, self.opened_by or by, ts
         if ts_order(self.passed_over) > ts_order(ts):
             self.early_replies_after = ts
@@ -95,7 +114,23 @@ class Head(Record):
 
     def note_person(self, user: str) -> None:
         if user not in self.people:
-            self.people = [*self.people, user][:2]
+            self.people = [*self.people, user][:_PEOPLE_KEPT]
+
+    def note_edit(self, ts: str, edit_ts: str) -> None:
+        edits = {other: at for other, at in self.edits.items() if other != ts} | {ts: edit_ts}
+        self.edits = dict(list(edits.items())[-limits.CORRECTIONS :])
+
+    def is_crowd(self, writer: str) -> bool:
+        """Whether a second person has written, counting `writer`."""
+        return len({*self.people, writer} - {ANYONE, ""}) > 1
+
+    def first_time(self, notice: Told) -> bool:
+        is_new = notice not in self.told
+        self.told = [*self.told, notice] if is_new else self.told
+        return is_new
+
+    def may_tell_again(self, notice: Told) -> None:
+        self.told = [told for told in self.told if told is not notice]
 
     @property
     def group(self) -> str:

@@ -1,22 +1,26 @@
-"""What a person's message means. Both copies of a mention, `message` and `app_mention`, get the same answer."""
+"""Whom a person's message is for. The chat may deliver a mention twice, and both copies get the same answer."""
 
 from enum import StrEnum
 
 from threadwire.core.chat import sentences
 from threadwire.core.chat.ids import ts_order
 from threadwire.core.chat.messages import Incoming
+from threadwire.core.chat.words import is_stop
 from threadwire.core.config import Binding
 from threadwire.core.thread.head import ANYONE, Head
 
 
 class Meaning(StrEnum):
-    """All but the first three are reasons why it starts nothing, as `threadwire thread` gives them."""
+    """All but the first four are reasons why it starts nothing, as `threadwire thread` gives them."""
 
     OPEN = "open"
     TURN = "turn"
+    ANSWER = "answer"
     STOP = "stop"
     NOT_A_MENTION = "not_a_mention"
+    SEVERAL_PEOPLE = "several_people"
     FOR_SOMEONE_ELSE = "addressed_to_someone_else"
+    STOPPED_FIRST = "stopped_first"
     NO_MENTION_TRIGGER = "no_mention_trigger"
     NO_BINDING = "no_binding"
     EXPIRED = "session_expired"
@@ -26,6 +30,8 @@ class Meaning(StrEnum):
     NOTHING_TO_STOP = "nothing_to_stop"
 
 
+STARTS = (Meaning.OPEN, Meaning.TURN, Meaning.ANSWER)
+# The thread is told once. After that, only someone who addresses us is told, in private.
 NOTICES = {
     Meaning.EXPIRED: sentences.EXPIRED,
     Meaning.PAUSED: sentences.PAUSED,
@@ -36,27 +42,45 @@ WHISPERS = {
     Meaning.NO_BINDING: sentences.NO_BINDING,
     Meaning.EXTERNAL: sentences.NO_OUTSIDERS,
     Meaning.NOTHING_TO_STOP: sentences.NOTHING_TO_STOP,
+    Meaning.STOPPED_FIRST: sentences.STOPPED_FIRST,
 }
-STARTS = (Meaning.OPEN, Meaning.TURN)
 
 
 def meaning(incoming: Incoming, binding: Binding | None, head: Head) -> Meaning:
     if binding is None:
         return Meaning.NO_DIRECT_MESSAGES if incoming.is_direct else Meaning.NO_BINDING
-    chat = binding.spec.chat
-    if head.opened_by is None:
-        if not incoming.is_for_us:
-            return Meaning.NOT_A_MENTION
-        takes_mentions = incoming.is_direct or any(trigger.type == "mention" for trigger in chat.triggers)
-        return Meaning.OPEN if takes_mentions else Meaning.NO_MENTION_TRIGGER
-    if not incoming.is_for_us and ts_order(incoming.ts) <= ts_order(head.opened_at):
-        return Meaning.NOT_A_MENTION  # it came late: when it was written, the thread was not ours
-    if incoming.said.casefold().strip(" .!`*") == "stop":
+    was_ours = head.opened_by is not None and ts_order(incoming.ts) > ts_order(head.opened_at)
+    if not incoming.is_for_us and not was_ours:
+        return Meaning.NOT_A_MENTION
+    if is_stop(incoming.said):
         return Meaning.STOP if head.rows else Meaning.NOTHING_TO_STOP
-    if not incoming.is_for_us:
-        if incoming.addressee:
-            return Meaning.FOR_SOMEONE_ELSE
-        if chat.thread_replies == "mention" and head.asking not in (ANYONE, incoming.user):
-            return Meaning.NOT_A_MENTION
-    is_over = not head.needs_agent and head.has_expired(binding.spec.session.thread_ttl, incoming.at)
-    return Meaning.EXPIRED if is_over else Meaning.TURN
+    found = _opening(incoming, binding) if head.opened_by is None else _reply(incoming, binding, head)
+    is_stopped = ts_order(incoming.revision_ts or incoming.ts) < ts_order(head.stopped_at)
+    return Meaning.STOPPED_FIRST if found in STARTS and is_stopped else found
+
+
+def takes_plain_replies(binding: Binding, head: Head, writer: str) -> bool:
+    """Whether a reply that mentions nobody is a turn."""
+    mode = binding.spec.chat.thread_replies
+    return mode == "all" or (mode == "auto" and not head.is_crowd(writer))
+
+
+def replies_to_anothers_question(incoming: Incoming, head: Head) -> bool:
+    return head.asking not in ("", ANYONE, incoming.user) and not incoming.is_for_us and not incoming.addressee
+
+
+def _opening(incoming: Incoming, binding: Binding) -> Meaning:
+    takes_mentions = incoming.is_direct or any(trigger.type == "mention" for trigger in binding.spec.chat.triggers)
+    return Meaning.OPEN if takes_mentions else Meaning.NO_MENTION_TRIGGER
+
+
+def _reply(incoming: Incoming, binding: Binding, head: Head) -> Meaning:
+    if not incoming.is_for_us and incoming.addressee:
+        return Meaning.FOR_SOMEONE_ELSE
+    has_expired = not head.needs_agent and head.has_expired(binding.spec.session.thread_ttl, incoming.at)
+    if incoming.is_for_us or takes_plain_replies(binding, head, incoming.user):
+        return Meaning.EXPIRED if has_expired else Meaning.TURN
+    if head.asking in (ANYONE, incoming.user):
+        return Meaning.ANSWER
+    is_auto = binding.spec.chat.thread_replies == "auto"
+    return Meaning.SEVERAL_PEOPLE if is_auto and not has_expired else Meaning.NOT_A_MENTION

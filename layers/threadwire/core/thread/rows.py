@@ -1,6 +1,6 @@
 """What waits in a thread for its runner."""
 
-from typing import ClassVar, Literal
+from typing import ClassVar, NamedTuple
 
 from pydantic import Field
 
@@ -9,7 +9,8 @@ from threadwire.core.base.ids import derived_id
 from threadwire.core.base.records import Key, Record, thread_partition
 from threadwire.core.chat.buttons import Action
 from threadwire.core.chat.ids import ThreadId
-from threadwire.core.thread.head import live_key
+from threadwire.core.chat.messages import Attachment
+from threadwire.core.thread.head import Origin, live_key
 
 
 class Row(Record):
@@ -20,18 +21,28 @@ class Row(Record):
     correlation_id: str = ""
 
 
+class Principal(NamedTuple):
+    """On whose behalf a turn runs."""
+
+    origin: Origin
+    user: str  # empty unless a person stands behind it
+
+
 class Ask(Row):
     """A message that is owed a turn. The row stays until that turn ends."""
 
     kind: ClassVar[str] = "ask"
 
     ts: str
-    source: Literal["person", "bot", "alert"] = "person"
+    source: Origin = "person"
     author: str = ""
     team: str = ""  # the author's
     text: str
+    files: tuple[Attachment, ...] = ()
     opens: bool = False
     mentions_us: bool = False
+    only_as_answer: bool = False  # it is no turn of its own: it answers the open question, or else is context
+    may_approve: bool = False  # looked up only while a question is open that needs it
     variables: dict[str, str] = Field(default_factory=dict)
     rerun: int = 0
     fresh: bool = False  # run it in a new context that knows nothing of the thread
@@ -42,6 +53,10 @@ class Ask(Row):
 
     def key(self) -> Key:
         return self.key_of(self.thread, self.ts)
+
+    @property
+    def principal(self) -> Principal:
+        return Principal(self.source, self.author)
 
     @property
     def message_id(self) -> str:
@@ -64,6 +79,26 @@ class Signal(Row):
         return live_key(self.thread, f"signal/{self.id}")
 
 
+class Correction(Row):
+    """An edit or a deletion, for the runner to apply to a message that waits or runs."""
+
+    kind: ClassVar[str] = "correction"
+
+    ts: str  # of the message
+    edit_ts: str
+    is_deleted: bool = False
+    text: str = ""
+    files: tuple[Attachment, ...] = ()
+    mentions_us: bool = False
+
+    def key(self) -> Key:
+        return live_key(self.thread, f"correction/{self.ts}/{self.edit_ts}")
+
+    def apply_to(self, ask: Ask) -> None:
+        ask.text, ask.files, ask.mentions_us = self.text, self.files, self.mentions_us
+        ask.only_as_answer &= not self.mentions_us
+
+
 class Rerun(Record):
     """What a Run again or Start fresh button would send. The first press deletes it."""
 
@@ -71,6 +106,7 @@ class Rerun(Record):
 
     ref: str
     ask: Ask
+    earlier: list[Ask] = Field(default_factory=list)  # the other messages of its turn
     at: float
 
     @staticmethod

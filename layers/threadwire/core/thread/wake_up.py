@@ -1,4 +1,4 @@
-"""The message on the `turns` and `outbox` queues. It only names a thread, so a late or repeated one is harmless."""
+"""The message on the queues that wake a thread. It only names the thread, so a late or repeated one is harmless."""
 
 import json
 from typing import NamedTuple
@@ -10,12 +10,13 @@ from threadwire.core.chat.ids import ThreadId
 class WakeUp(NamedTuple):
     thread: ThreadId
     repair: bool = False  # a runner that had lost the thread may have written to the chat, so check every post
+    has_slot: bool = False  # the thread was waiting for a slot, and has been handed one
 
     def dumps(self) -> str:
-        return json.dumps({"v": FORMAT, "thread": self.thread, "repair": self.repair})
+        return json.dumps({"v": FORMAT, "thread": self.thread, "repair": self.repair, "slot": self.has_slot})
 
     @classmethod
     def loads(cls, body: str) -> "WakeUp":
         message = json.loads(body)
         check_format(message["v"], "a message")
-        return cls(ThreadId(message["thread"]), message["repair"])
+        return cls(ThreadId(message["thread"]), message["repair"], message.get("slot", False))

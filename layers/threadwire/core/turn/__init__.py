@@ -1,11 +1,5 @@
-"""A thread's turns as a state machine: `machine.step(state, event, now)` changes the state and returns effects.
+"""A thread's turns, as a state machine with no I/O.
 
-    WAITING ──▶ SENDING ──▶ RUNNING ──▶ (ended)
-       ▲           │         ▲   │
-       └───────────┘         │   ▼
-      known not to      ANSWERING ◀── ANSWERED ◀── PAUSED
-      have been taken
-
-SENDING and ANSWERING are written before the request leaves. A runner that finds one, and no request of its own in
-flight, cannot know what the agent has: it looks, and never simply sends again.
+`machine.step(state, event, now)` changes the state and returns the effects to carry out. `transitions.py` has the
+phases of a turn, and each other file handles one part of its life.
 """

@@ -2,30 +2,45 @@
 
 import re
 from bisect import bisect_left
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from itertools import groupby
 from typing import NamedTuple
 
 from threadwire.core.agents.messages import Actor, Remark, Request
 from threadwire.core.base import limits
 from threadwire.core.base.estimate import tokens
-from threadwire.core.base.untrusted import untrusted_block
+from threadwire.core.base.untrusted import entries_that_fit, untrusted_block
 from threadwire.core.chat import sentences
 from threadwire.core.chat.ids import ts_order
-from threadwire.core.chat.messages import Attachment
+from threadwire.core.chat.messages import Attachment, ChatMessage
 from threadwire.core.thread.head import Head
 from threadwire.core.thread.rows import Ask
-from threadwire.core.turn.session import Session
+from threadwire.core.turn.session import Briefed, Session
 
 _AUTHOR_LINE = re.compile(r"\[(?=\W{0,8}slack\W{0,8}:)", re.IGNORECASE)
+_REPLIES = "earlier replies in this Slack thread"
 _FILES_NAMED = 10
 _ONLY_A_MENTION = "[They mentioned you, and wrote nothing else.]"
 
 
 class Gap(NamedTuple):
-    """The stretch of a thread that the agent has not seen."""
+    """The stretch of a thread that the agent has not seen, or has seen in an older form."""
 
-    after: str  # "" for all of it, root included
+    after: str  # "" for all of it, the first message included
+    known: frozenset[str] = frozenset()  # later messages that it has
+    edited: frozenset[str] = frozenset()  # messages that have changed since it got them
     is_recap: bool = False
+
+    @property
+    def oldest(self) -> str:
+        return min([self.after, *self.edited], key=ts_order)
+
+    def holds(self, message: ChatMessage) -> bool:
+        if message.is_ours and not (message.is_root or self.is_recap):
+            return False
+        return message.ts in self.edited or (
+            ts_order(message.ts) > ts_order(self.after) and message.ts not in self.known
+        )
 
 
 class Missed(NamedTuple):
@@ -35,14 +50,40 @@ class Missed(NamedTuple):
     is_unread: bool = False  # the replies could not be read
 
 
-def gap(head: Head, session: Session, first: Ask) -> Gap | None:
-    if first.fresh or (first.source == "alert" and not session.recap):
+def gap(head: Head, session: Session, asks: Sequence[Ask], *, is_recap: bool) -> Gap | None:
+    """None if the thread need not be read."""
+    first, seen = asks[0], session.seen_ts
+    if first.fresh:
         return None
-    if session.recap:
+    if is_recap:
         return Gap("", is_recap=True)
-    if not session.seen_ts:
-        return None if first.ts == head.thread.root else Gap("")
-    return Gap(session.seen_ts) if ts_order(head.passed_over) > ts_order(session.seen_ts) else None
+    if first.source == "alert" or (not seen and first.ts == head.thread.root):
+        return None
+    own, sent = {ask.ts for ask in asks}, frozenset(session.sent)
+    edits = (ts for ts, at in head.edits.items() if ts_order(at) > ts_order(session.corrected_until) and ts not in own)
+    edited = frozenset(ts for ts in edits if ts in sent or ts_order(ts) <= ts_order(seen))
+    has_news = not seen or ts_order(max(head.passed_over, session.unsent, key=ts_order)) > ts_order(seen)
+    # A read also moves the mark on, which keeps the list of sent messages short.
+    return Gap(seen, sent, edited) if has_news or edited or len(sent) > limits.CONTEXT_REPLIES else None
+
+
+def briefed(head: Head, asks: Sequence[Ask], gap: Gap | None, missed: Missed, request: Request) -> Briefed:
+    if missed.is_unread:
+        return Briefed(is_recap=bool(gap and gap.is_recap), is_unread=True)
+    needs_nothing_earlier = asks[0].fresh or asks[0].ts == head.thread.root
+    is_recap = bool(gap and gap.is_recap)
+    return Briefed(
+        read_until=asks[-1].ts if gap else asks[0].ts if needs_nothing_earlier else "",
+        corrected_until=max(head.edits.values(), key=ts_order, default=""),
+        is_recap=is_recap,
+        left_out=0 if is_recap else missed.left_out + max(request.left_out, _past_the_block(missed)),
+    )
+
+
+def _past_the_block(missed: Missed) -> int:
+    entries = [(reply.author, reply.text) for reply in missed.replies]
+    bounds = {"entry_units": limits.CONTEXT_REPLY_UNITS, "block_units": limits.CONTEXT_BLOCK_UNITS}
+    return len(entries) - len(entries_that_fit(_REPLIES, entries, keep="last", left_out=missed.left_out, **bounds))
 
 
 def latest_exchanges(replies: Sequence[Remark]) -> Sequence[Remark]:
@@ -51,19 +92,25 @@ def latest_exchanges(replies: Sequence[Remark]) -> Sequence[Remark]:
     return replies[starts[-limits.RECAP_EXCHANGES] :] if len(starts) > limits.RECAP_EXCHANGES else replies
 
 
-def request(session: Session, asks: Sequence[Ask], actor: Actor | None, missed: Missed) -> Request:
+def request(
+    session: Session, asks: Sequence[Ask], actors: Mapping[str, Actor], missed: Missed, *, is_recap: bool
+) -> Request:
+    """`actors` has the author of each ask, if people wrote them."""
     assert session.turn
-    words = "\n\n".join(ask.text for ask in asks)
-    if actor:
-        words = without_author_lines(words) or _ONLY_A_MENTION
-    opening = [_author_line(actor)] if actor else []
+    actor = actors.get(session.turn.requester) or next(iter(actors.values()), None)
+    by_person = {id: _words([ask for ask in asks if ask.author == id], one) for id, one in actors.items()}
+    if len(actors) > 1:
+        authors = groupby(asks, key=lambda ask: actors[ask.author])
+        opening, words = [], "\n\n".join(f"{_author_line(one)}\n{_words(theirs, one)}" for one, theirs in authors)
+    else:
+        opening, words = [_author_line(actor)] if actor else [], _words(asks, actor)
 
     def text(left_out: int) -> str:
         fewer = missed._replace(replies=missed.replies[left_out:], left_out=missed.left_out + left_out)
-        return "\n".join([*opening, *_context(fewer, is_recap=session.recap), words])
+        return "\n".join([*opening, *_context(fewer, is_recap=is_recap), words])
 
     # A recap is the root and the six exchanges that a budget never takes.
-    measured = None if session.recap else session.measurement
+    measured = None if is_recap else session.measurement
     budget = measured.budget if measured and measured.mode == "budget" else None
     fitted, left_out = _within(budget, text, len(missed.replies))
     return Request(
@@ -71,6 +118,7 @@ def request(session: Session, asks: Sequence[Ask], actor: Actor | None, missed: 
         context_id=session.context_id,
         text=fitted,
         words=words,
+        words_by_person=by_person if len(by_person) > 1 else {},
         earlier=(*([missed.root] if missed.root else []), *missed.replies),
         is_thread_unread=missed.is_unread,
         context_tokens=tokens(fitted) - tokens("\n".join([*opening, words])),
@@ -83,6 +131,11 @@ def request(session: Session, asks: Sequence[Ask], actor: Actor | None, missed: 
 def without_author_lines(words: str) -> str:
     """Only Threadwire may tell an agent who is speaking."""
     return _AUTHOR_LINE.sub("(", words)
+
+
+def _words(asks: Iterable[Ask], actor: Actor | None) -> str:
+    words = "\n\n".join(with_files(ask.text, ask.files) for ask in asks)
+    return (without_author_lines(words) or _ONLY_A_MENTION) if actor else words
 
 
 def _within(budget: int | None, text: Callable[[int], str], replies: int) -> tuple[str, int]:
@@ -113,7 +166,7 @@ def _context(missed: Missed, *, is_recap: bool) -> list[str]:
         blocks.append(opening)
     if missed.replies or missed.left_out:
         replies = untrusted_block(
-            "earlier replies in this Slack thread",
+            _REPLIES,
             [(reply.author, reply.text) for reply in missed.replies],
             entry_units=limits.CONTEXT_REPLY_UNITS,
             block_units=limits.RECAP_BLOCK_UNITS if is_recap else limits.CONTEXT_BLOCK_UNITS,

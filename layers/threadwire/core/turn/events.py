@@ -1,16 +1,17 @@
-"""What the machine hears besides an agent's own events, and the effects that it asks for."""
+"""What the machine is told besides an agent's own events, and the effects that it asks for."""
 
 from dataclasses import dataclass
 from enum import Enum, auto
 
-from threadwire.core.agents.messages import AgentError, AgentEvent, Pause, Request, Task
+from threadwire.core.agents.messages import AgentError, AgentEvent, Pause, Request, Snapshot, Task
 from threadwire.core.base.metrics import Count
+from threadwire.core.turn.session import Briefed
 
 
-class Call(Enum):
+class CallKind(Enum):
     """At most one is in flight. Each ends in one event, or in `Failed`."""
 
-    PREPARE = auto()  # reads Slack, and gives `Prepared`
+    PREPARE = auto()  # reads the thread, and gives `Prepared`
     SEND = auto()
     FOLLOW = auto()
     FIND = auto()  # gives `Found`
@@ -27,6 +28,8 @@ class Tick:
 @dataclass(frozen=True, slots=True)
 class Prepared:
     request: Request
+    briefed: Briefed
+    writers: tuple[str, ...] = ()  # the people whose messages were read for it
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,7 +44,12 @@ class Checked:
 
 @dataclass(frozen=True, slots=True)
 class Cancelled:
-    pass
+    done: Snapshot | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class HeldBack:
+    """The request did not leave, because a Stop, an edit or a deletion was stored first."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,14 +57,14 @@ class Failed:
     error: AgentError
 
 
-Event = AgentEvent | Tick | Prepared | Found | Checked | Cancelled | Failed
+Event = AgentEvent | Tick | Prepared | Found | Checked | Cancelled | HeldBack | Failed
 
 
 @dataclass(frozen=True, slots=True)
 class Start:
     """Make a call, once the state's changes are stored."""
 
-    call: Call
+    call: CallKind
     request: Request | None = None
 
 

@@ -4,36 +4,43 @@ from threadwire.core.agents.messages import AgentError, Fault
 from threadwire.core.base import limits
 from threadwire.core.base.waits import backoff
 from threadwire.core.chat import sentences
+from threadwire.core.chat.outcomes import Outcome
 from threadwire.core.turn import sending
 from threadwire.core.turn.endings import cancel, finish, finish_cancelled
-from threadwire.core.turn.events import Call
-from threadwire.core.turn.session import Phase
+from threadwire.core.turn.events import CallKind
 from threadwire.core.turn.state import ThreadState
+from threadwire.core.turn.transitions import Move, Phase
 
 _PASSING = (Fault.UNREACHABLE, Fault.CARD_TOO_LARGE, Fault.BUSY)
 _NOT_TAKEN = (*_PASSING, Fault.UNAUTHORIZED, Fault.REJECTED, Fault.CONTEXT_GONE, Fault.TASK_GONE)
 _RECONNECT_PAUSE = 0.2
 
 
-def failed(state: ThreadState, call: Call | None, error: AgentError) -> None:
+def failed(state: ThreadState, call: CallKind | None, error: AgentError) -> None:
     turn, fault = state.turn, error.fault
     turn.failures += 1
     state.save(state.session, urgent=False)
     if turn.failures == 1:
         state.audit("agent_call_failed", fault, call=call.name.lower() if call else "", detail=error.detail)
-    if call is Call.SEND and fault is Fault.CONTEXT_GONE and turn.task:
+    if call is CallKind.SEND and fault is Fault.CONTEXT_GONE and turn.task:
         # Strands names a task, and only then refuses a message for a context that it has parked.
-        turn.task, turn.phase = None, Phase.SENDING
-    if call is Call.CANCEL:
+        turn.task, turn.was_taken = None, False
+        turn.move(Move.NOT_TAKEN)
+    if call is CallKind.CANCEL:
         _cancel_failed(state, fault)
-    elif call is Call.FIND:
+    elif call is CallKind.FIND:
         _lookup_failed(state, fault)
     elif turn.phase in (Phase.WAITING, Phase.SENDING):
         _send_failed(state, fault)
     else:
         # Once the agent has taken the answer, a refusal is of some later request, such as a poll.
-        if call is Call.ANSWER and turn.phase is Phase.ANSWERING and fault in _NOT_TAKEN and not state.call_was_taken:
-            turn.phase = Phase.ANSWERED
+        if (
+            call is CallKind.ANSWER
+            and turn.phase is Phase.ANSWERING
+            and fault in _NOT_TAKEN
+            and not state.call_was_taken
+        ):
+            turn.move(Move.NOT_TAKEN)
         _task_call_failed(state, fault)
 
 
@@ -43,14 +50,13 @@ def taken_over(state: ThreadState) -> None:
         turn.take_overs += 1
         state.save(state.session, urgent=False)
         if turn.take_overs > limits.TAKE_OVERS_UNTOLD:
-            state.tell_once(sentences.KEEPS_FAILING)
+            state.tell_status(sentences.KEEPS_FAILING)
 
 
 def _send_failed(state: ThreadState, fault: Fault) -> None:
     turn = state.turn
-    turn.request_ended = True
-    if fault in _NOT_TAKEN:
-        turn.phase = Phase.WAITING
+    if fault in _NOT_TAKEN and turn.phase is Phase.SENDING:
+        turn.move(Move.NOT_TAKEN)
     if turn.ending and turn.phase is Phase.WAITING:
         finish_cancelled(state, confirmed=True)
     elif fault in _PASSING:
@@ -60,7 +66,7 @@ def _send_failed(state: ThreadState, fault: Fault) -> None:
     elif fault is Fault.LOST or turn.ending:
         turn.retry_at = state.now + limits.AGENT_BACKOFF_FIRST
     else:
-        finish(state, "not_accepted" if fault in (Fault.REJECTED, Fault.CONTEXT_GONE, Fault.TASK_GONE) else fault)
+        finish(state, _outcome(fault))
 
 
 def _lookup_failed(state: ThreadState, fault: Fault) -> None:
@@ -73,7 +79,7 @@ def _lookup_failed(state: ThreadState, fault: Fault) -> None:
 def _task_call_failed(state: ThreadState, fault: Fault) -> None:
     turn = state.turn
     if fault in (Fault.TASK_GONE, Fault.CONTEXT_GONE):
-        finish(state, "task_gone")
+        finish(state, Outcome.TASK_GONE)
     elif fault is Fault.LOST and turn.phase is Phase.RUNNING:
         # The task runs on. Whether it still lives is for the wedged limit to say.
         fruitless = turn.failures - limits.FRUITLESS_RECONNECTS
@@ -83,7 +89,7 @@ def _task_call_failed(state: ThreadState, fault: Fault) -> None:
     elif fault is Fault.GARBAGE and turn.phase is Phase.RUNNING and turn.failures == 1:
         turn.retry_at = state.now  # the stored task may be readable where one event was not
     else:
-        cancel(state, "not_accepted" if fault is Fault.REJECTED else fault)
+        cancel(state, _outcome(fault))
 
 
 def _cancel_failed(state: ThreadState, fault: Fault) -> None:
@@ -101,15 +107,20 @@ def _retry(state: ThreadState, fault: Fault) -> None:
     turn.retry_at = state.now + _wait(turn.failures)
     if fault is Fault.BUSY:
         if waited >= limits.BUSY_NOTICE_AFTER:
-            state.tell_once(sentences.BUSY)
+            state.tell_status(sentences.BUSY)
             turn.failing_since = state.now  # or all this time would count against it once it cannot be reached
     elif waited < limits.UNREACHABLE_TIME:
         if turn.failures > 1:
-            state.tell_once(sentences.RETRYING)
+            state.tell_status(sentences.RETRYING)
     elif turn.phase is Phase.SENDING:
         sending.cannot_tell(state)
     else:
-        finish(state, "card_too_large" if fault is Fault.CARD_TOO_LARGE else "unreachable")
+        finish(state, Outcome.CARD_TOO_LARGE if fault is Fault.CARD_TOO_LARGE else Outcome.UNREACHABLE)
+
+
+def _outcome(fault: Fault) -> Outcome:
+    """A server's refusal comes from its address or set-up, so the person who asked is not told to rephrase."""
+    return Outcome.NOT_ACCEPTED if fault in (Fault.REJECTED, Fault.CONTEXT_GONE, Fault.TASK_GONE) else Outcome(fault)
 
 
 def _wait(failures: int) -> float:

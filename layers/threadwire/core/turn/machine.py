@@ -1,5 +1,7 @@
 """One step of a thread: take in an event, then do whatever is next."""
 
+from contextlib import suppress
+
 from threadwire.core.agents.messages import (
     AgentError,
     Ended,
@@ -11,22 +13,35 @@ from threadwire.core.agents.messages import (
     ToolCall,
     ToolResult,
 )
-from threadwire.core.base import limits
 from threadwire.core.chat import sentences
 from threadwire.core.chat.buttons import Action
-from threadwire.core.turn import faults, pauses, sending, stopping
+from threadwire.core.chat.outcomes import Outcome
+from threadwire.core.thread.rows import Correction, Signal
+from threadwire.core.turn import backlog, corrections, faults, pauses, resting, sending, stopping, time_limits, timers
 from threadwire.core.turn.endings import cancel, finish, finish_cancelled
-from threadwire.core.turn.events import Call, Cancelled, Checked, Effect, Event, Failed, Found, Prepared, Start, Tick
-from threadwire.core.turn.session import Phase
+from threadwire.core.turn.events import (
+    CallKind,
+    Cancelled,
+    Checked,
+    Effect,
+    Event,
+    Failed,
+    Found,
+    HeldBack,
+    Prepared,
+    Start,
+    Tick,
+)
 from threadwire.core.turn.state import ThreadState
+from threadwire.core.turn.transitions import Move, Phase
 
 _SIGNALS_A_STEP = 5
-_LAST_LOOK = 10
+_LastEvent = Prepared | Found | Checked | Cancelled | HeldBack | Failed | Paused | Ended
 _NEXT_CALL = {
-    Phase.WAITING: Call.PREPARE,
-    Phase.RUNNING: Call.FOLLOW,
-    Phase.ANSWERED: Call.CHECK,
-    Phase.ANSWERING: Call.FOLLOW,
+    Phase.WAITING: CallKind.PREPARE,
+    Phase.RUNNING: CallKind.FOLLOW,
+    Phase.ANSWERED: CallKind.CHECK,
+    Phase.ANSWERING: CallKind.FOLLOW,
 }
 
 
@@ -46,92 +61,58 @@ def step(state: ThreadState, event: Event, now: float) -> list[Effect]:
     return effects
 
 
-def next_time(state: ThreadState) -> float | None:
-    """When a `Tick` will next have something to do, if no call is in flight and no row arrives."""
-    turn = state.session.turn
-    if state.more or state.signals:
-        return state.now
-    if turn is None:
-        return state.now if state.queued and not waits_for_slack(state) else None
-    if turn.phase is Phase.PAUSED:
-        return state.now if pauses.next_reply(state) else turn.pause_until
-    return max(turn.retry_at, state.now)
-
-
-def waits_for_slack(state: ThreadState) -> bool:
-    """The next turn starts only once the last is in the thread, so that answers appear in order."""
-    return any(post.is_pending for post in state.posts)
-
-
-def needs_a_place(state: ThreadState) -> bool:
-    """Investigations may take only half of the runners. One that is ending or paused needs none."""
-    if turn := state.session.turn:
-        return turn.source == "alert" and turn.phase is Phase.WAITING
-    return bool(state.queued) and state.queued[0].source == "alert"
-
-
 def _advance(state: ThreadState) -> None:
     state.more = False
     if state.session.turn and (not state.route or state.route.pin != state.turn.pin):
-        finish(state, "config_changed")
+        finish(state, Outcome.CONFIG_CHANGED)
     _take_signals(state)
-    stopping.withdraw(state)
-    if state.more or state.leaving:
+    pauses.release_unused_answers(state)
+    backlog.clear(state)
+    if state.more or state.leaving or not _has_turn(state):
         return
-    if not state.session.turn:
-        if not state.queued or waits_for_slack(state) or (needs_a_place(state) and not state.admitted):
-            return
-        sending.begin(state)
-        if not state.route:
-            finish(state, "config_changed")
-            return
     if state.turn.phase is Phase.PAUSED:
         pauses.watch(state)
     else:
-        _enforce_time_limits(state)
+        time_limits.enforce(state)
+        resting.rest_if_quiet(state)
     if state.session.turn and not state.call and state.now >= state.turn.retry_at:
         _call_next(state)
 
 
 def _take_signals(state: ThreadState) -> None:
-    signals = state.signals
-    for signal in signals[:_SIGNALS_A_STEP]:
-        state.remove(signal)
-        if signal.action is Action.STOP:
-            stopping.stop(state, signal)
+    """Corrections go first, so that nothing is approved for a message that has been deleted."""
+    waiting: list[Correction | Signal] = [*state.corrections, *state.signals]
+    for row in waiting[:_SIGNALS_A_STEP]:
+        state.remove(row)
+        if isinstance(row, Correction):
+            corrections.correct(state, row)
+        elif row.action is Action.STOP:
+            stopping.stop(state, row)
         else:
-            pauses.pressed(state, signal)
-    state.more |= len(signals) > _SIGNALS_A_STEP
+            pauses.pressed(state, row)
+    state.more |= len(waiting) > _SIGNALS_A_STEP
+    if state.is_gone and (asks := state.asks) and not state.session.withdrawn_until:
+        corrections.end_all(state, until=asks[-1].ts)
 
 
-def _enforce_time_limits(state: ThreadState) -> None:
-    turn = state.turn
-    if turn.ending:
-        if state.call is Call.SEND and state.now - turn.ending.at > limits.AGENT_CALL_TIME:
-            state.hang_up()
-        return
-    is_too_long = turn.working_time(state.now) > state.binding.spec.limits.max_turn_duration
-    if not is_too_long and not (_is_following(state) and state.now - turn.alive_at > limits.WEDGED_AFTER):
-        return
-    if turn.phase is Phase.RUNNING and state.call is None and not turn.last_look_until:
-        # Nobody was listening, perhaps for hours, and the task may have finished meanwhile.
-        turn.last_look_until, turn.retry_at = state.now + _LAST_LOOK, 0
-        state.save(state.session)
-    if state.now >= turn.last_look_until:
-        cancel(state, "too_long" if is_too_long else "wedged")
-
-
-def _is_following(state: ThreadState) -> bool:
-    return state.turn.phase is Phase.RUNNING and state.call in (None, Call.FOLLOW)
+def _has_turn(state: ThreadState) -> bool:
+    """It begins the next one if it can."""
+    if not state.session.turn and state.has_slot and timers.wants_slot(state):
+        sending.begin(state)
+        if not state.route:
+            finish(state, Outcome.CONFIG_CHANGED)
+    return state.session.turn is not None
 
 
 def _call_next(state: ThreadState) -> None:
     turn = state.turn
+    if turn.phase is Phase.PAUSED or not (state.has_slot or timers.is_urgent(state)):
+        return
     if turn.ending and turn.task:
-        state.start(Start(Call.CANCEL))
+        state.start(Start(CallKind.CANCEL))
     elif turn.phase is Phase.SENDING:
         sending.look_up(state)
-    elif turn.phase is not Phase.PAUSED:
+    else:
         state.start(Start(_NEXT_CALL[turn.phase]))
 
 
@@ -148,40 +129,46 @@ def _produced(state: ThreadState, event: Text | Status | ToolCall | ToolResult |
     try:
         output.apply(event)
     except AgentError as error:
-        if turn.task:
-            cancel(state, error.fault)
-        else:
-            finish(state, error.fault)
+        (cancel if turn.task else finish)(state, Outcome(error.fault))
         return
     turn.failing_since = None
-    # A follow opens with a snapshot of what we may know already, which is no sign of life.
     extent = output.text_bytes + output.step_bytes
+    if turn.phase is Phase.ANSWERING and (not isinstance(event, Snapshot) or event.is_at_work):
+        turn.move(Move.TAKEN)
+        state.save(state.session)
     if isinstance(event, Snapshot) and extent == turn.extent:
+        _saw_the_same(state, event)
         return
-    turn.extent, turn.alive_at, turn.failures = extent, state.now, 0
+    turn.extent, turn.alive_at, turn.failures, turn.is_resting = extent, state.now, 0, False
     if not isinstance(event, Status) or event.token:
         state.heard_at = state.now
-    if turn.phase is Phase.ANSWERING and not isinstance(event, Snapshot):
-        turn.phase = Phase.RUNNING
-        state.save(state.session)
 
 
-def _call_ended(
-    state: ThreadState, call: Call | None, event: Prepared | Found | Checked | Cancelled | Failed | Paused | Ended
-) -> None:
+def _saw_the_same(state: ThreadState, snapshot: Snapshot) -> None:
+    """Following a task opens with what we may know already. That is a sign of life only if its mark has moved."""
+    turn = state.turn
+    if turn.updated and snapshot.updated != turn.updated:
+        turn.alive_at = state.now
+    turn.updated = snapshot.updated
+    if snapshot.is_at_work:
+        resting.saw_nothing_new(state)
+
+
+def _call_ended(state: ThreadState, call: CallKind | None, event: _LastEvent) -> None:
     match event:
-        case Prepared(request):
-            if not state.leaving:
-                sending.send(state, request)
-        case Found(None):
-            sending.not_found(state)
-        case Found(task):
-            sending.accepted(state, task)
+        case Prepared() | Checked() if state.leaving:
+            pass  # the successor makes the call again, and then has time for what follows it
+        case Prepared():
+            sending.send(state, event)
         case Checked(pause):
-            if not state.leaving:
-                pauses.checked(state, pause)
-        case Cancelled():
-            finish_cancelled(state, confirmed=True)
+            pauses.checked(state, pause)
+        case HeldBack():
+            state.turn.move(Move.NOT_TAKEN)
+            state.save(state.session)
+        case Found(task):
+            sending.accepted(state, task) if task else sending.not_found(state)
+        case Cancelled(done):
+            _cancelled(state, done)
         case Failed(error):
             faults.failed(state, call, error)
         case Paused(pause):
@@ -190,16 +177,23 @@ def _call_ended(
             _ended(state, event)
 
 
+def _cancelled(state: ThreadState, done: Snapshot | None) -> None:
+    if done:
+        with suppress(AgentError):  # a reply that is full keeps the cards that it has
+            state.output.apply(Snapshot(tuple(part for part in done.parts if not isinstance(part, Text))))
+    finish_cancelled(state, confirmed=True, done=done)
+
+
 def _ended(state: ThreadState, event: Ended) -> None:
-    turn = state.turn
+    turn, outcome = state.turn, Outcome(event.state)
     if not turn.task:
         sending.accepted(state, None)
     _produced(state, event)
     if not state.session.turn or (turn.ending and turn.task):
         return
-    if event.state == "auth_required":  # the task would wait for ever
-        cancel(state, event.state)
-    elif event.state == "canceled" and turn.pause and turn.pause.tools and turn.answer and not turn.answer.approved:
-        finish(state, event.state, sentences.TOOL_NOT_RUN)  # some agents can only be denied by cancelling
+    if outcome is Outcome.AUTH_REQUIRED:  # the task would wait for ever
+        cancel(state, outcome)
+    elif outcome is Outcome.CANCELED and turn.pause and turn.pause.tools and turn.answer and not turn.answer.approved:
+        finish(state, outcome, sentences.TOOL_NOT_RUN)  # some agents can only be denied by cancelling
     else:
-        finish(state, "empty" if event.state == "completed" and not state.output.text else event.state)
+        finish(state, Outcome.EMPTY if outcome is Outcome.COMPLETED and not state.output.text else outcome)

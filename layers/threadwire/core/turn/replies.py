@@ -3,10 +3,10 @@
 from threadwire.core.base import limits
 from threadwire.core.chat import sentences
 from threadwire.core.chat.content import Notice, ReplyView
-from threadwire.core.thread.posts import Post
+from threadwire.core.thread.posts import Post, Stage
 from threadwire.core.turn import measuring
-from threadwire.core.turn.session import Phase
 from threadwire.core.turn.state import ThreadState
+from threadwire.core.turn.transitions import Phase
 
 
 def open_reply(state: ThreadState) -> Post:
@@ -18,16 +18,18 @@ def open_reply(state: ThreadState) -> Post:
     return reply
 
 
-def stopping(state: ThreadState) -> str:
-    return ""
-
-
 def live_view(state: ThreadState) -> ReplyView:
     at_work = state.turn.phase in (Phase.SENDING, Phase.RUNNING, Phase.ANSWERING) and not state.turn.failing_since
     view = _view(state)
+    view.stopping = stopping(state)
     view.progress = state.output.progress
-    view.working = at_work and state.now - state.heard_at >= limits.WORKING_AFTER
+    view.working = at_work and (state.is_resting or state.now - state.heard_at >= limits.WORKING_AFTER)
     return view
+
+
+def stopping(state: ThreadState) -> str:
+    """What the open reply says while its task is being cancelled."""
+    return sentences.STOPPING if state.turn.ending else ""
 
 
 def close_reply(
@@ -39,16 +41,31 @@ def close_reply(
     if goes_on:  # a call that waits for the pause gets its card in the next reply
         view.steps = tuple(step for step in view.steps if step.state != "running")
     view.running, view.ending, view.run_again, view.votes = False, ending, run_again, votes
-    reply.reply, reply.output, reply.is_open, reply.at = view, None, False, state.next_in_order()
-    view.asker = "" if goes_on else state.turn.requester
+    reply.reply, reply.output, reply.at = view, None, state.next_in_order()
+    reply.move_to(Stage.PENDING)
     if reply.had_text and not view.text and reply.doubt_until:
-        # The text died with an earlier runner and the agent cannot repeat it: Slack has the only copy.
+        # The text died with an earlier runner and the agent cannot repeat it: the thread has the only copy.
         reply.kept, reply.unsure = len(reply.parts), True
+    if not goes_on and not state.turn.ending and state.turn.source == "person":
+        view.asker = state.turn.requester
     if run_again:
         reply.note = reply.id
     state.save(reply)
+    _end_status(state, reply, view)
     if state.route:
         _ping(state, view.text)
+
+
+def _end_status(state: ThreadState, reply: Post, view: ReplyView) -> None:
+    """A notice such as "keeps trying" must not stay. An ending with nothing else to show takes its place."""
+    turn = state.turn
+    if not turn.has_status:
+        return
+    turn.has_status = False
+    if view.ending and not (reply.note or reply.parts or reply.unsure or view.text or view.steps):
+        reply.note = turn.status_ref
+    else:
+        state.post(Notice(sentence=sentences.WAIT_OVER), note=turn.status_ref)
 
 
 def _view(state: ThreadState) -> ReplyView:

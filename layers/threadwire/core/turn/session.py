@@ -1,6 +1,5 @@
 """What a thread's runner stores about its conversation and the turn under way."""
 
-from enum import StrEnum
 from typing import ClassVar
 
 from pydantic import Field
@@ -11,52 +10,63 @@ from threadwire.core.agents.output import Output
 from threadwire.core.agents.traffic import Traffic
 from threadwire.core.base.model import Model
 from threadwire.core.base.records import Key, Record
-from threadwire.core.thread.head import live_key
-
-
-class Phase(StrEnum):
-    WAITING = "waiting"
-    SENDING = "sending"
-    RUNNING = "running"
-    PAUSED = "paused"
-    ANSWERED = "answered"
-    ANSWERING = "answering"
+from threadwire.core.chat.ids import ts_order
+from threadwire.core.chat.outcomes import Outcome
+from threadwire.core.thread.head import Origin, live_key
+from threadwire.core.turn.transitions import Move, Phase, after
 
 
 class Ending(Model):
     """How a turn will end, once its task is cancelled."""
 
-    outcome: str
+    outcome: Outcome
     sentence: str
     by: str = ""
     at: float
 
 
+class Briefed(Model):
+    """What a request tells of the thread. It counts as seen only once the agent has taken the request."""
+
+    read_until: str = ""  # the ts up to which the thread was read for it
+    corrected_until: str = ""  # the latest edit that it takes in
+    is_recap: bool = False
+    is_unread: bool = False  # the thread should have been read, and could not be
+    left_out: int = 0  # messages that there was no room for
+    has_approver: bool = True  # False in a direct message with someone who may not approve tools
+
+
 class Turn(Model):
     id: str  # also the message id that the agent sees
     asks: list[str]  # the ts of each message that it answers
-    requester: str
-    source: str
+    requester: str  # the person whom it answers
+    authors: list[str] = Field(default_factory=list)  # everyone whose message it holds
+    source: Origin
     correlation_id: str
     pin: str  # of the backend and identity that it started with
     phase: Phase = Phase.WAITING
     task: Task | None = None
     ending: Ending | None = None
     traffic: Traffic | None = None
+    briefed: Briefed = Field(default_factory=Briefed)
+    was_taken: bool = False
+    runs_unwatched: bool = False  # its task goes on, and can be read back, when no runner listens
+    is_resting: bool = False  # its task is quiet, so it has no runner and is looked at by timer
 
     worked: float = 0  # seconds, before `since`
     since: float
     alive_at: float  # the agent's last sign of life
     extent: int = 0  # how much it had produced by then
+    updated: str = ""  # the agent's mark of the task's last change, when it was last read
     last_look_until: float = 0  # past a time limit, the task is read once more before it is cancelled
 
     retry_at: float = 0
     failures: int = 0  # in a row
     failing_since: float | None = None
-    request_ended: bool = False  # the unknown attempt is over, so a lookup that misses it is proof
-    resends: int = 0
+    missing_since: float | None = None  # when a lookup first failed to find a message that may have been sent
     take_overs: int = 0
     told: list[str] = Field(default_factory=list)  # notices that are given once a turn
+    has_status: bool = False  # the thread shows a notice that says why the turn is held up
     pinged: list[str] = Field(default_factory=list)
 
     segment: int = 0  # a turn has one reply before each pause, and one after the last
@@ -75,6 +85,16 @@ class Turn(Model):
     def prompt_ref(self) -> str:
         return f"{self.reply_ref}.prompt"
 
+    @property
+    def status_ref(self) -> str:
+        return f"{self.reply_ref}.status"
+
+    def move(self, move: Move) -> None:
+        self.phase = after(self.phase, move)
+
+    def was_asked_by(self, user: str) -> bool:
+        return user == self.requester or user in self.authors
+
     def working_time(self, now: float) -> float:
         return self.worked + (0 if self.phase is Phase.PAUSED else now - self.since)
 
@@ -90,15 +110,33 @@ class Session(Record):
     context_pin: str = ""
     context_used_at: float | None = None  # None until the agent has taken a message in it
     recap: bool = False  # the next message must bring the new context up to date
-    seen_ts: str = ""  # the agent has been given the thread up to here
+    last_task: Task | None = None  # of this context; if the agent has lost it, it has lost the context too
     measurement: Measurement | None = None  # of an A2A agent's context
 
-    withdrawn_until: str = ""  # queued messages up to this ts were stopped
+    # What the agent has taken in: the whole thread up to `seen_ts`, and the later messages in `sent`.
+    seen_ts: str = ""
+    sent: list[str] = Field(default_factory=list)
+    unsent: str = ""  # the newest message that was accepted for a turn and never reached the agent
+    corrected_until: str = ""  # it knows of the edits that were made up to this ts
+
+    # A transaction removes only so many rows. These say which of the remaining messages are no longer owed a turn.
+    withdrawn_until: str = ""  # those up to this ts, for this reason
+    withdrawn_as: Outcome = Outcome.STOPPED
+    spent: list[str] = Field(default_factory=list)  # those whose turn has ended
+
     reactions: list[str] = Field(default_factory=list)  # messages that may carry our reaction
     reactions_retry_at: float = 0
     notes: dict[str, str] = Field(default_factory=dict)  # the ts of each note's message
     escalated: bool = False
     is_gone: bool = False  # a post found that the thread was deleted
+
+    def take_in(self, messages: list[str], briefed: Briefed) -> None:
+        self.seen_ts = max(self.seen_ts, briefed.read_until, key=ts_order)
+        self.corrected_until = max(self.corrected_until, briefed.corrected_until, key=ts_order)
+        self.sent = [ts for ts in dict.fromkeys([*self.sent, *messages]) if ts_order(ts) > ts_order(self.seen_ts)]
+
+    def leave_unsent(self, ts: str) -> None:
+        self.unsent = max(self.unsent, ts, key=ts_order)
 
     def key(self) -> Key:
         return live_key(self.thread, "work")

@@ -12,8 +12,8 @@ from threadwire.core.chat.port import Layout
 from threadwire.core.config import Binding
 from threadwire.core.thread.head import Head
 from threadwire.core.thread.posts import Post
-from threadwire.core.thread.rows import Ask, Row, Signal
-from threadwire.core.turn.events import Call, Effect, HangUp, Start
+from threadwire.core.thread.rows import Ask, Correction, Row, Signal
+from threadwire.core.turn.events import CallKind, Effect, HangUp, Start
 from threadwire.core.turn.session import Session, Turn
 
 
@@ -35,17 +35,19 @@ class ThreadState:
     layout: Layout
     now: float
     is_direct: bool = False
-    is_resting: bool = False  # the task is quiet, so the runner is about to leave, or has only come to look
     rows: dict[Key, Row] = field(default_factory=dict)
     output: Output = field(default_factory=Output)
-    call: Call | None = None
+    call: CallKind | None = None
+    called_at: float = 0
     call_was_taken: bool = False  # the agent has named its task in answer to the latest call
     heard_at: float = 0  # when the reader last got something new
     leaving: bool = False  # the runner is about to hand over, so nothing new may start
-    admitted: bool = False  # it holds one of the places that investigations may take
+    has_slot: bool = False  # without one it may only cancel a task or pass on a decision
+    runners_are_short: bool = False
+    writers: set[str] = field(default_factory=set)  # people seen in the thread, for the head
     more: bool = False  # a step left work for the next, to keep a transaction small
     writes: dict[Key, Write] = field(default_factory=dict)
-    urgent: bool = False  # the writes must be stored before Slack shows anything that follows from them
+    urgent: bool = False  # the writes must be stored before the chat shows anything that follows from them
     effects: list[Effect] = field(default_factory=list)
 
     @property
@@ -60,20 +62,32 @@ class ThreadState:
 
     @property
     def asks(self) -> list[Ask]:
-        return sorted((row for row in self.rows.values() if isinstance(row, Ask)), key=lambda ask: ts_order(ask.ts))
+        spent = set(self.session.spent)
+        asks = (row for row in self.rows.values() if isinstance(row, Ask) and row.ts not in spent)
+        return sorted(asks, key=lambda ask: ts_order(ask.ts))
 
     @property
     def turn_asks(self) -> list[Ask]:
-        return [ask for ask in self.asks if ask.ts in self.turn.asks]
+        running = set(self.turn.asks)
+        return [ask for ask in self.asks if ask.ts in running]
 
     @property
     def queued(self) -> list[Ask]:
-        running = self.session.turn.asks if self.session.turn else []
+        running = set(self.session.turn.asks if self.session.turn else ())
         return [ask for ask in self.asks if ask.ts not in running]
 
     @property
     def signals(self) -> list[Signal]:
         return sorted((row for row in self.rows.values() if isinstance(row, Signal)), key=lambda signal: signal.at)
+
+    @property
+    def corrections(self) -> list[Correction]:
+        found = (row for row in self.rows.values() if isinstance(row, Correction))
+        return sorted(found, key=lambda correction: (correction.is_deleted, ts_order(correction.edit_ts)))
+
+    @property
+    def is_resting(self) -> bool:
+        return bool(self.session.turn and self.session.turn.is_resting)
 
     @property
     def posts(self) -> list[Post]:
@@ -82,6 +96,11 @@ class ThreadState:
     @property
     def open_reply(self) -> Post | None:
         return next((post for post in self.posts if post.is_open), None)
+
+    @property
+    def waits_for_chat(self) -> bool:
+        """The next turn starts only once the last is in the thread, so that answers appear in order."""
+        return any(post.is_pending for post in self.posts)
 
     @property
     def is_gone(self) -> bool:
@@ -107,7 +126,7 @@ class ThreadState:
             self.urgent |= urgent
 
     def start(self, effect: Start) -> None:
-        self.call, self.call_was_taken = effect.call, False
+        self.call, self.called_at, self.call_was_taken = effect.call, self.now, False
         self.effects.append(effect)
 
     def hang_up(self) -> None:
@@ -138,6 +157,12 @@ class ThreadState:
     def tell_once(self, sentence: str) -> None:
         if self.first_time(sentence):
             self.tell(sentence)
+
+    def tell_status(self, sentence: str) -> None:
+        """Say why the turn is held up. It is one message, which is rewritten when that changes or is over."""
+        if self.first_time(f"{self.turn.status_ref}/{sentence}"):
+            self.turn.has_status = True
+            self.post(Notice(sentence=sentence), note=self.turn.status_ref)
 
     def has_told(self, subject: str) -> bool:
         return derived_id(subject)[:8] in self.turn.told

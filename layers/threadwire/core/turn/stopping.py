@@ -2,12 +2,12 @@
 
 from threadwire.core.chat import sentences
 from threadwire.core.chat.ids import ts_order
-from threadwire.core.thread.rows import Ask, Signal
+from threadwire.core.chat.outcomes import Outcome
+from threadwire.core.thread.rows import Signal
+from threadwire.core.turn import backlog
 from threadwire.core.turn.endings import cancel
 from threadwire.core.turn.events import Whisper
 from threadwire.core.turn.state import ThreadState
-
-_WITHDRAWN_A_STEP = 20
 
 
 def stop(state: ThreadState, signal: Signal) -> None:
@@ -25,28 +25,9 @@ def stop(state: ThreadState, signal: Signal) -> None:
         return
     state.audit("stop_requested", "stopped", signal.user, withdrawn=len(queued))
     if queued:
-        state.session.withdrawn_until = max(state.session.withdrawn_until, queued[-1].ts, key=ts_order)
-        state.save(state.session)
+        backlog.withdraw_until(state, queued[-1].ts, Outcome.STOPPED)
     sentence = sentences.stopped(signal.user, len(queued))
     if stops_turn:
-        cancel(state, "stopped", sentence, by=signal.user)
+        cancel(state, Outcome.STOPPED, sentence, by=signal.user)
     else:
         state.tell(sentence)
-
-
-def withdraw(state: ThreadState) -> None:
-    if not state.session.withdrawn_until:
-        return
-    stopped = [ask for ask in state.queued if _was_stopped(state, ask)]
-    for ask in stopped[:_WITHDRAWN_A_STEP]:
-        state.remove(ask)
-        state.audit("message_withdrawn", "stopped", ask.author, message=ask.ts)
-    if len(stopped) > _WITHDRAWN_A_STEP:
-        state.more = True
-    else:
-        state.session.withdrawn_until = ""
-        state.save(state.session)
-
-
-def _was_stopped(state: ThreadState, ask: Ask) -> bool:
-    return ts_order(ask.ts) <= ts_order(state.session.withdrawn_until)

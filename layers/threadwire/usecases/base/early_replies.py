@@ -22,7 +22,7 @@ def pick_up_early_replies(services: Services, head: Head) -> None:
             raise
         replies = []
     for reply in replies:
-        if not reply.bot_id and ts_order(reply.ts) > ts_order(opener):
+        if reply.user and not reply.is_ours and ts_order(reply.ts) > ts_order(opener):
             services.chat.queue_again(reply)
 
     def done(head: Head) -> Change:

@@ -7,7 +7,7 @@ from threadwire.core.base import limits
 from threadwire.core.base.records import Conflict, Save, Write
 from threadwire.core.thread.head import Head
 from threadwire.core.thread.posts import Post
-from threadwire.core.thread.rows import Ask, Row, Signal
+from threadwire.core.thread.rows import Ask, Correction, Row, Signal
 from threadwire.core.thread.wake_up import WakeUp
 from threadwire.usecases.base.services import Services
 
@@ -58,28 +58,43 @@ def change_threads(services: Services, heads: Sequence[Head], rows: Sequence[Row
 def _wake_for(services: Services, head: Head, rows: Sequence[Row]) -> None:
     if rows:
         wake(services, head, "outbox" if all(isinstance(row, Post) for row in rows) else "turns")
+    if any(map(_is_urgent, rows)):
+        wake(services, head, "urgent")
 
 
-def wake(services: Services, head: Head, queue: Literal["turns", "outbox"], *, repair: bool = False) -> None:
-    services.queues.send(queue, WakeUp(head.thread, repair).dumps(), head.group)
+def wake(services: Services, head: Head, queue: Literal["turns", "urgent", "outbox"], **flags: bool) -> None:
+    services.queues.send(queue, WakeUp(head.thread, **flags).dumps(), head.group)
+
+
+def wake_for_what_is_due(services: Services, head: Head) -> None:
+    wake(services, head, "turns" if head.needs_agent else "outbox")
+    if head.urgent_since:
+        wake(services, head, "urgent")
 
 
 def wake_again(services: Services, head: Head) -> None:
     """For a duplicate: whoever stored the first copy may have died before the wake-up."""
     now = services.runtime.now()
     if head.due is not None and head.due <= now + limits.OVERDUE_AFTER and not head.is_leased(now):
-        wake(services, head, "turns" if head.needs_agent else "outbox")
+        wake_for_what_is_due(services, head)
 
 
 def _admit(head: Head, rows: Sequence[Row], now: float) -> None:
     for row in rows:
         head.rows += 1
         head.arrivals += 1
+        head.signals += isinstance(row, Signal | Correction)
         head.expect_work(now)
         head.keep_for(limits.POST_KEPT, now)
         if isinstance(row, Post):
             row.epoch = head.epoch
         else:
             head.needs_agent = True
-        if isinstance(row, Signal) or (isinstance(row, Ask) and row.source == "person"):
+        if _is_urgent(row):
+            head.urgent_since = head.urgent_since or now
+        if isinstance(row, Ask) and row.source == "person":
             head.waiting_since = head.waiting_since or now
+
+
+def _is_urgent(row: Row) -> bool:
+    return isinstance(row, Signal) or (isinstance(row, Correction) and row.is_deleted)

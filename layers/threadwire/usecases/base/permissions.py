@@ -5,15 +5,15 @@ from collections.abc import Callable
 from threadwire.core.base import limits
 from threadwire.core.base.pending import Pending
 from threadwire.core.base.ports import Runtime
-from threadwire.core.chat import sentences
-from threadwire.core.chat.buttons import Action, Press
 from threadwire.core.chat.errors import ChatError, Remedy
 from threadwire.core.chat.messages import Incoming
+from threadwire.core.chat.outcomes import PressRefusal
+from threadwire.core.chat.port import Chat
 from threadwire.core.config import Binding
 from threadwire.core.thread.routing import Meaning
 from threadwire.usecases.base.services import Services
 
-Check = Callable[[], str]  # gives the sentence that refuses, or ""
+Check = Callable[[], PressRefusal | None]
 
 
 def refuses_author(services: Services, incoming: Incoming, binding: Binding) -> Meaning | None:
@@ -23,7 +23,7 @@ def refuses_author(services: Services, incoming: Incoming, binding: Binding) -> 
     refusal = Meaning.NO_DIRECT_MESSAGES if direct else Meaning.EXTERNAL
     groups = services.config.connection.spec.direct_messages.allowed_groups
     try:
-        # On Enterprise Grid a colleague's message can name another workspace, so only `users.info` can tell.
+        # In a large organisation a colleague's message can name another workspace, so only a look-up can tell.
         person = services.chat.person(incoming.user, max_age=limits.GROUP_CACHE)
         if not direct:
             return refusal if person.is_external else None
@@ -35,32 +35,32 @@ def refuses_author(services: Services, incoming: Incoming, binding: Binding) -> 
     return None if is_allowed else refusal
 
 
-def refuses_press(services: Services, press: Press, binding: Binding) -> str:
-    """The sentence that tells them why not, or ""."""
-    chat, groups = services.chat, binding.spec.interactions.approver_groups
-    decides = press.action in (Action.APPROVE, Action.DENY)
+def refuses_action(
+    chat: Chat, runtime: Runtime, binding: Binding, user: str, channel: str, *, decides: bool
+) -> PressRefusal | None:
+    """Someone who `decides` on a tool must be an approver. Any other action takes only a member of the channel."""
+    groups, is_direct = binding.spec.interactions.approver_groups, chat.is_direct(channel)
+    not_an_approver = PressRefusal.NO_APPROVER if is_direct else PressRefusal.NOT_AN_APPROVER
 
-    def standing() -> str:
-        person = chat.person(press.user, max_age=0 if decides else limits.GROUP_CACHE)
+    def standing() -> PressRefusal | None:
+        person = chat.person(user, max_age=0 if decides else limits.GROUP_CACHE)
         if decides:
-            return "" if person.is_full_member else sentences.NOT_AN_APPROVER
+            return None if person.is_full_member else not_an_approver
         if person.is_external and binding.spec.chat.external_users == "deny":
-            return sentences.NO_OUTSIDERS
-        return "" if person.is_human else sentences.NOT_A_MEMBER
+            return PressRefusal.EXTERNAL_USER
+        return None if person.is_human else PressRefusal.NOT_A_MEMBER
 
-    def membership() -> str:
-        return (
-            "" if chat.is_direct(press.channel) or chat.is_member(press.user, press.channel) else sentences.NOT_A_MEMBER
-        )
+    def membership() -> PressRefusal | None:
+        return None if is_direct or chat.is_member(user, channel) else PressRefusal.NOT_A_MEMBER
 
-    def approver() -> str:
-        return sentences.NOT_AN_APPROVER if decides and groups and not chat.is_in_any(press.user, groups) else ""
+    def approver() -> PressRefusal | None:
+        return not_an_approver if decides and groups and not chat.is_in_any(user, groups) else None
 
-    return _first_refusal(services.runtime, [standing, membership, approver])
+    return _first_refusal(runtime, [standing, membership, approver])
 
 
-def _first_refusal(runtime: Runtime, checks: list[Check]) -> str:
-    """They run at once, since each is a call to Slack and a person is waiting."""
+def _first_refusal(runtime: Runtime, checks: list[Check]) -> PressRefusal | None:
+    """They run at once, since each is a call to the chat and a person is waiting."""
     until = runtime.now() + limits.MEMBERSHIP_CHECK_TIME
     refusals, failures = [], []
     for check in [Pending(runtime, check) for check in checks]:
@@ -70,4 +70,4 @@ def _first_refusal(runtime: Runtime, checks: list[Check]) -> str:
             failures.append(ChatError("request_timeout", Remedy.RETRY) if isinstance(error, TimeoutError) else error)
     if failures and not any(refusals):
         raise failures[0]
-    return next(filter(None, refusals), "")
+    return next(filter(None, refusals), None)

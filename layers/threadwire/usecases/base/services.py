@@ -1,7 +1,7 @@
 """All that the functions behind the queues can reach. One instance serves a process for as long as it lives."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -12,7 +12,6 @@ from threadwire.core.base.conditions import Condition
 from threadwire.core.base.ports import Queues, Runtime, Secrets, Slack, Store, Telemetry
 from threadwire.core.chat.port import Chat
 from threadwire.core.config import Binding, Config
-from threadwire.core.slack.pacing import Budget
 from threadwire.core.thread.publisher import Publisher
 from threadwire.core.thread.switches import Switches
 
@@ -39,10 +38,6 @@ class Services:
     latest_config: Callable[[], Config] | None = None  # follows `threadwire apply`; the sandbox has none
     account: str = ""  # the stack's own
     examine_agent: Callable[[Binding], list["Finding"]] = lambda _: []  # of a hosted agent; it costs a few tokens
-
-    # Slack's budget as this process last saw it. A write that finds it stale learns the current one.
-    budget: Budget = field(default_factory=Budget)
-    budget_seen_at: float = 0
 
     def refresh_config(self) -> None:
         """Call only between pieces of work, so that each sees one config throughout."""

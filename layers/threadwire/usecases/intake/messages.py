@@ -1,132 +1,213 @@
-"""A person's message becomes a turn, a stop request, or a record of why it is neither."""
+"""A person's message becomes a turn, a request to stop, or a record of why it is neither."""
+
+from contextlib import suppress
+from dataclasses import dataclass, replace
 
 from threadwire.core.base import limits
 from threadwire.core.base.audit import AuditEntry
 from threadwire.core.base.records import Conflict, Save, Write
 from threadwire.core.base.text import head_bytes
+from threadwire.core.chat import sentences
 from threadwire.core.chat.buttons import Action
 from threadwire.core.chat.content import Notice
 from threadwire.core.chat.ids import ts_order
 from threadwire.core.chat.messages import Incoming
+from threadwire.core.chat.port import Chat
 from threadwire.core.config import Binding
 from threadwire.core.thread.claims import Claim, Ignored
-from threadwire.core.thread.head import ANYONE, Head
+from threadwire.core.thread.direct import DirectConversation, goes_on
+from threadwire.core.thread.head import ANYONE, Head, Told
 from threadwire.core.thread.posts import Post
-from threadwire.core.thread.routing import NOTICES, STARTS, WHISPERS, Meaning, meaning
+from threadwire.core.thread.routing import NOTICES, STARTS, WHISPERS, Meaning, meaning, replies_to_anothers_question
 from threadwire.core.thread.rows import Ask, Signal
-from threadwire.core.turn.briefing import with_files
 from threadwire.usecases import triggers
 from threadwire.usecases.base.early_replies import pick_up_early_replies
 from threadwire.usecases.base.inbox import Change, change_thread, read_head, wake_again
-from threadwire.usecases.base.permissions import refuses_author
+from threadwire.usecases.base.permissions import refuses_action, refuses_author
 from threadwire.usecases.base.services import Services
 
 
-def take_message(services: Services, incoming: Incoming, binding: Binding | None) -> None:
+def take_message(services: Services, incoming: Incoming, binding: Binding | None, claim: Claim | None = None) -> None:
+    """`claim` is the open one of an edited message, if it has one."""
+    if binding and incoming.is_root and not claim and triggers.take_person_post(services, incoming, binding):
+        return
     # A mention comes twice, and mostly to the same process, which then need not ask the table.
-    remembered = limits.MINUTE if incoming.mentions_us else 0
-    services.cache.get(f"taken/{incoming.claims[0]}", remembered, lambda: _take(services, incoming, binding))
+    remembered = limits.MINUTE if incoming.mentions_us and not incoming.revision_ts else 0
+    services.cache.get(f"taken/{incoming.claims[0]}", remembered, _Taking(services, incoming, binding, claim).take)
 
 
-def _take(services: Services, incoming: Incoming, binding: Binding | None) -> None:
-    found = Meaning.NOT_A_MENTION
+def request_text(chat: Chat, incoming: Incoming) -> str:
+    return head_bytes(chat.texts([incoming], as_request=True)[0], limits.MESSAGE_TEXT_BYTES)
 
-    def decide(head: Head) -> Change:
-        nonlocal found
-        found = _meaning(services, incoming, binding, head)
-        if binding and found in STARTS:
-            return _ask(services, incoming, binding, head)
-        return _stop(incoming) if found is Meaning.STOP else _pass_over(incoming, head, found)
 
-    is_root = incoming.ts == incoming.root
-    head = Head(thread=incoming.thread) if is_root else read_head(services, incoming.thread)
-    try:
-        head = change_thread(services, head, decide)
-    except Conflict as conflict:
-        if not Claim.caused(conflict):
-            raise
-        services.telemetry.log("duplicate_message", thread=incoming.thread, ts=incoming.ts)
-        head = read_head(services, incoming.thread)
-        wake_again(services, head)
-    else:
-        services.telemetry.log("message_taken", thread=incoming.thread, ts=incoming.ts, meaning=found)
-        if found in WHISPERS:
-            services.chat.whisper(incoming.thread, incoming.user, WHISPERS[found], in_thread=not is_root)
+def finish_taking(services: Services, incoming: Incoming, binding: Binding | None, head: Head) -> None:
+    """What follows a message's transaction. A duplicate does it too, since its first copy may have died before."""
+    pick_up_early_replies(services, head)
     if binding and head.held_alert and head.opened_by == "person" and head.opened_at == incoming.ts:
         triggers.take_request(services, head.thread, incoming.user, binding, incoming.correlation_id)
-    pick_up_early_replies(services, head)
 
 
-def _meaning(services: Services, incoming: Incoming, binding: Binding | None, head: Head) -> Meaning:
-    found = meaning(incoming, binding, head)
-    if binding is None or found not in (*STARTS, Meaning.STOP):
-        return found
-    if refusal := refuses_author(services, incoming, binding):
-        return refusal
-    return Meaning.PAUSED if found in STARTS and services.is_paused(binding) else found
+@dataclass
+class _Taking:
+    services: Services
+    incoming: Incoming
+    binding: Binding | None
+    claim: Claim | None
+    found: Meaning = Meaning.NOT_A_MENTION
+    whisper: str = ""
 
+    def take(self) -> None:
+        services, in_thread = self.services, not self.incoming.is_root
+        head = self._head()
+        incoming = self.incoming
+        try:
+            head = change_thread(services, head, self._decide)
+        except Conflict as conflict:
+            if self.claim or not Claim.caused(conflict):
+                raise
+            services.telemetry.log("duplicate_message", thread=incoming.thread, ts=incoming.ts)
+            head = read_head(services, incoming.thread)
+            wake_again(services, head)
+        else:
+            services.telemetry.log("message_taken", thread=incoming.thread, ts=incoming.ts, meaning=self.found)
+            if sentence := self.whisper or self._how_to_answer(head):
+                services.chat.whisper(incoming.thread, incoming.user, sentence, in_thread=in_thread)
+        finish_taking(services, incoming, self.binding, head)
 
-def _ask(services: Services, incoming: Incoming, binding: Binding, head: Head) -> Change:
-    opens = head.opened_by is None
-    if opens or (incoming.is_for_us and ts_order(incoming.ts) < ts_order(head.opened_at)):
-        head.open(binding.id, "person", incoming.ts)
-    if opens and incoming.ts != incoming.root:
-        head.note_person(incoming.root_user or ANYONE)
-    head.binding = binding.id
-    head.note_person(incoming.user)
-    head.touch(binding.spec.session.thread_ttl, services.runtime.now())
-    ask = Ask(
-        thread=incoming.thread,
-        at=incoming.at,
-        correlation_id=incoming.correlation_id,
-        ts=incoming.ts,
-        author=incoming.user,
-        team=incoming.home,
-        text=head_bytes(
-            with_files(services.chat.texts([incoming], as_request=True)[0], incoming.files), limits.MESSAGE_TEXT_BYTES
-        ),
-        opens=opens,
-        mentions_us=incoming.is_for_us,
-    )
-    entry = AuditEntry(
-        at=incoming.at,
-        event="message_accepted",
-        thread=incoming.thread,
-        binding=binding.id,
-        person=incoming.user,
-        outcome="opened" if opens else "queued",
-        correlation_id=incoming.correlation_id,
-        details={"message": incoming.ts},
-    )
-    return Change([ask], [*_claims(incoming), Save(entry)])
+    def _head(self) -> Head:
+        """Of the thread that the message belongs to, which for a direct message may be an earlier one."""
+        services, incoming = self.services, self.incoming
+        if not incoming.is_root:
+            return read_head(services, incoming.thread)
+        if incoming.is_direct and self.binding:
+            latest = services.store.get(DirectConversation, DirectConversation.key_of(incoming.channel))
+            if latest and (root := latest.thread.root) and ts_order(root) < ts_order(incoming.ts):
+                head = read_head(services, latest.thread)
+                if goes_on(head, self.binding.spec.session.thread_ttl, incoming.at):
+                    self.incoming = replace(incoming, root=root)
+                    return head
+        return Head(thread=incoming.thread)
 
+    def _decide(self, head: Head) -> Change:
+        incoming = self.incoming
+        self.found, self.whisper = self._meaning(head), ""
+        if self.found in (Meaning.STOP, Meaning.NOTHING_TO_STOP):
+            head.stopped_at = max(head.stopped_at, incoming.ts, key=ts_order)
+        if self.binding and self.found in STARTS:
+            return self._ask(head, self.binding)
+        return self._stop() if self.found is Meaning.STOP else self._pass_over(head)
 
-def _stop(incoming: Incoming) -> Change:
-    signal = Signal(
-        thread=incoming.thread,
-        at=incoming.at,
-        correlation_id=incoming.correlation_id,
-        id=incoming.ts,
-        action=Action.STOP,
-        user=incoming.user,
-        ts=incoming.ts,
-    )
-    return Change([signal], _claims(incoming))
+    def _meaning(self, head: Head) -> Meaning:
+        services, incoming, binding = self.services, self.incoming, self.binding
+        found = meaning(incoming, binding, head)
+        # The notice about mentions would mislead while they start nothing either.
+        if binding and found is Meaning.SEVERAL_PEOPLE and Told.MENTIONS_ONLY not in head.told:
+            return Meaning.PAUSED if services.is_paused(binding) else found
+        if binding is None or found not in (*STARTS, Meaning.STOP, Meaning.NOTHING_TO_STOP):
+            return found
+        if refusal := refuses_author(services, incoming, binding):
+            return refusal
+        return Meaning.PAUSED if found in STARTS and services.is_paused(binding) else found
 
+    def _ask(self, head: Head, binding: Binding) -> Change:
+        incoming, opens = self.incoming, head.opened_by is None
+        if opens or (incoming.is_for_us and ts_order(incoming.ts) < ts_order(head.opened_at)):
+            head.open(binding.id, "person", incoming.ts)
+        if opens and not incoming.is_root and incoming.root_user != incoming.user:
+            head.note_person(ANYONE)
+        head.binding = binding.id
+        head.note_person(incoming.user)
+        head.may_tell_again(Told.REFUSED)
+        head.touch(binding.spec.session.thread_ttl, self.services.runtime.now())
+        ask = Ask(
+            thread=incoming.thread,
+            at=incoming.at,
+            correlation_id=incoming.correlation_id,
+            ts=incoming.ts,
+            author=incoming.user,
+            team=incoming.home,
+            text=request_text(self.services.chat, incoming),
+            files=incoming.files,
+            opens=opens,
+            mentions_us=incoming.is_for_us,
+            only_as_answer=self.found is Meaning.ANSWER,
+            may_approve=head.asks_approver and self._may_approve(binding),
+        )
+        writes = [*self._claims(), self._audit("message_accepted", "opened" if opens else "queued")]
+        if incoming.is_direct:
+            writes.append(Save(DirectConversation(thread=incoming.thread, at=incoming.at), overwrite=True))
+        return Change([ask], writes)
 
-def _pass_over(incoming: Incoming, head: Head, reason: Meaning) -> Change:
-    """Only a message that gets a response is claimed: another may yet be picked up by an opener that it overtook."""
-    head.pass_over(incoming.ts, incoming.at)
-    head.note_person(incoming.user)
-    ignored = Save(Ignored(thread=incoming.thread, ts=incoming.ts, at=incoming.at, reason=reason), overwrite=True)
-    if reason not in NOTICES and reason not in WHISPERS:
-        return Change([], [ignored])
-    post = Post(
-        thread=incoming.thread, id=f"{incoming.ts}.notice", at=incoming.at, correlation_id=incoming.correlation_id
-    )
-    posts = [post.model_copy(update={"content": Notice(sentence=NOTICES[reason])})] if reason in NOTICES else []
-    return Change(posts, [ignored, *_claims(incoming)])
+    def _may_approve(self, binding: Binding) -> bool:
+        services, user, channel = self.services, self.incoming.user, self.incoming.channel
+        return not refuses_action(services.chat, services.runtime, binding, user, channel, decides=True)
 
+    def _stop(self) -> Change:
+        incoming = self.incoming
+        signal = Signal(
+            thread=incoming.thread,
+            at=incoming.at,
+            correlation_id=incoming.correlation_id,
+            id=incoming.ts,
+            action=Action.STOP,
+            user=incoming.user,
+            ts=incoming.ts,
+        )
+        return Change([signal], self._claims())
 
-def _claims(incoming: Incoming) -> list[Write]:
-    return [Save(Claim(name=name, at=incoming.at)) for name in incoming.claims]
+    def _pass_over(self, head: Head) -> Change:
+        incoming, reason = self.incoming, self.found
+        head.pass_over(incoming.ts, incoming.at)
+        head.note_person(incoming.user)
+        if incoming.revision_ts and head.opened_by:
+            head.note_edit(incoming.ts, incoming.revision_ts)
+        notice, self.whisper = "", WHISPERS.get(reason, "")
+        if reason is Meaning.SEVERAL_PEOPLE and head.first_time(Told.MENTIONS_ONLY):
+            notice = sentences.MENTIONS_ONLY
+        elif reason in NOTICES and head.first_time(Told.REFUSED):
+            notice = NOTICES[reason]
+        elif reason in NOTICES and incoming.is_for_us:
+            self.whisper = NOTICES[reason]
+        ignored = Ignored(thread=incoming.thread, ts=incoming.ts, at=incoming.at, reason=reason)
+        writes = [Save(ignored, overwrite=True), *self._claims(is_open=reason not in NOTICES | WHISPERS)]
+        if reason is Meaning.STOPPED_FIRST:
+            writes.append(self._audit("message_withdrawn", "stopped"))
+        post = Post(
+            thread=incoming.thread, id=f"{incoming.ts}.{reason}", at=incoming.at, content=Notice(sentence=notice)
+        )
+        post.correlation_id = incoming.correlation_id
+        return Change([post] if notice else [], writes)
+
+    def _claims(self, *, is_open: bool = False) -> list[Write]:
+        """A message that gets no response stays free, since a mention that it overtook may yet pick it up.
+
+        An edit is claimed in any case, so that an older form of the message starts nothing when it arrives late.
+        """
+        incoming = self.incoming
+        fields = {"at": incoming.at, "thread": incoming.thread, "revision_ts": incoming.revision_ts, "is_open": is_open}
+        if incoming.revision_ts:
+            return [Save(Claim(name=incoming.claims[0], revision=self.claim and self.claim.revision, **fields))]
+        return [] if is_open else [Save(Claim(name=name, **fields)) for name in incoming.claims]
+
+    def _how_to_answer(self, head: Head) -> str:
+        """Said once to each person, for each question."""
+        incoming = self.incoming
+        if replies_to_anothers_question(incoming, head):
+            with suppress(Conflict):
+                self.services.store.commit(Save(Claim(name=f"{head.question}/{incoming.user}", at=incoming.at)))
+                return sentences.how_to_answer(head.asking)
+        return ""
+
+    def _audit(self, event: str, outcome: str) -> Save:
+        incoming = self.incoming
+        entry = AuditEntry(
+            at=incoming.at,
+            event=event,
+            thread=incoming.thread,
+            binding=self.binding.id if self.binding else "",
+            person=incoming.user,
+            outcome=outcome,
+            correlation_id=incoming.correlation_id,
+            details={"message": incoming.ts},
+        )
+        return Save(entry)

@@ -9,6 +9,7 @@ from threadwire.core.chat import sentences
 from threadwire.core.chat.buttons import Action, Press
 from threadwire.core.chat.content import Notice
 from threadwire.core.chat.errors import ChatError
+from threadwire.core.chat.outcomes import PressRefusal
 from threadwire.core.config import Binding
 from threadwire.core.thread.claims import Claim
 from threadwire.core.thread.head import Head
@@ -16,18 +17,10 @@ from threadwire.core.thread.posts import Post
 from threadwire.core.thread.rows import Rerun, Signal
 from threadwire.usecases import triggers
 from threadwire.usecases.base.inbox import Change, change_thread, read_head, wake_again
-from threadwire.usecases.base.permissions import refuses_press
+from threadwire.usecases.base.permissions import refuses_action
 from threadwire.usecases.base.services import Services
 
 _RERUNS = {Action.RUN_AGAIN: "Run again", Action.START_FRESH: "Started fresh"}
-_REASONS = {
-    sentences.STALE_BUTTON: "stale",
-    sentences.PAUSED: "binding_paused",
-    sentences.NOT_A_MEMBER: "not_a_member",
-    sentences.NOT_AN_APPROVER: "not_an_approver",
-    sentences.NO_OUTSIDERS: "external_user",
-    sentences.CHECK_FAILED: "check_failed",
-}
 
 
 def take_press(services: Services, press: Press, at: float, correlation_id: str) -> None:
@@ -50,7 +43,7 @@ class _Pressing:
     def take(self) -> None:
         action, binding = self.press.action, self.services.binding_of(self.press.channel)
         if binding is None or (self.head.opened_by is None and action is not Action.INVESTIGATE):
-            self._refuse(sentences.STALE_BUTTON)
+            self._refuse(PressRefusal.STALE)
         elif refusal := self._refusal(binding):
             self._refuse(refusal)
         elif action in (Action.USEFUL, Action.NOT_USEFUL):
@@ -62,16 +55,19 @@ class _Pressing:
         else:
             self._signal(binding)
 
-    def _refusal(self, binding: Binding) -> str:
-        if self.press.action in (*_RERUNS, Action.INVESTIGATE) and self.services.is_paused(binding):
-            return sentences.PAUSED
+    def _refusal(self, binding: Binding) -> PressRefusal | None:
+        services, press = self.services, self.press
+        if press.action in (*_RERUNS, Action.INVESTIGATE) and services.is_paused(binding):
+            return PressRefusal.BINDING_PAUSED
+        is_verdict = press.action in (Action.APPROVE, Action.DENY)
+        decides = is_verdict or (press.action is Action.SUBMIT and self.head.asks_approver)
         try:
-            return refuses_press(self.services, self.press, binding)
+            return refuses_action(services.chat, services.runtime, binding, press.user, press.channel, decides=decides)
         except ChatError as error:
-            if error.passes_by_itself and self.services.runtime.now() - self.at < limits.PRESS_RETRY_TIME:
+            if error.passes_by_itself and services.runtime.now() - self.at < limits.PRESS_RETRY_TIME:
                 raise
-            self.services.telemetry.log("press_unchecked", error=error, thread=self.head.thread)
-            return sentences.CHECK_FAILED
+            services.telemetry.log("press_unchecked", error=error, thread=self.head.thread)
+            return PressRefusal.CHECK_FAILED
 
     def _signal(self, binding: Binding) -> None:
         press = self.press
@@ -91,13 +87,14 @@ class _Pressing:
         press, thread = self.press, self.head.thread
         rerun = self.services.store.get(Rerun, Rerun.key_of(thread, press.ref))
         if rerun is None:
-            self._refuse(sentences.STALE_BUTTON)
+            self._refuse(PressRefusal.STALE)
             return
-        ask = rerun.ask.model_copy(update={"at": self.at, "correlation_id": self.correlation_id})
+        now = {"at": self.at, "correlation_id": self.correlation_id}
+        asks = [ask.model_copy(update=now) for ask in [*rerun.earlier, rerun.ask]]
         post = Post(thread=thread, id=f"{press.ref}.pressed", at=self.at, correlation_id=self.correlation_id)
         post.content, post.note = Notice(sentence=sentences.by(_RERUNS[press.action], press.user)), press.ref
         self._hand_over(
-            binding, Change([ask, post], [self._claim(), Delete(rerun), self._audit("run_again", "queued")])
+            binding, Change([*asks, post], [self._claim(), Delete(rerun), self._audit("run_again", "queued")])
         )
 
     def _hand_over(self, binding: Binding, change: Change) -> None:
@@ -107,9 +104,9 @@ class _Pressing:
 
         change_thread(self.services, self.head, decide)
 
-    def _refuse(self, sentence: str) -> None:
-        self.services.store.commit(self._claim(), self._audit("press_refused", _REASONS[sentence]))
-        self.services.chat.whisper(self.head.thread, self.press.user, sentence)
+    def _refuse(self, refusal: PressRefusal) -> None:
+        self.services.store.commit(self._claim(), self._audit("press_refused", refusal))
+        self.services.chat.whisper(self.head.thread, self.press.user, sentences.PRESS_REFUSALS[refusal])
 
     def _claim(self) -> Save:
         press = self.press

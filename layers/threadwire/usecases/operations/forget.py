@@ -13,14 +13,14 @@ from threadwire.core.hosted.memory import Remembered
 from threadwire.core.hosted.transcript import Entry, HostedSession
 from threadwire.core.thread.head import Head
 from threadwire.core.thread.posts import Post
-from threadwire.core.thread.rows import Ask, Rerun, Signal
+from threadwire.core.thread.rows import Ask, Correction, Rerun, Signal
 from threadwire.core.triggers.records import Vote
 from threadwire.core.turn.session import Session
 from threadwire.usecases.operations.audit_log import AuditFilter, entries, thread_entries
 from threadwire.usecases.operations.switches import OPERATIONS
 
 # What a thread's partition holds that can name a person.
-NAMING_PEOPLE: list[type[Record]] = [Head, Session, Ask, Signal, Post, Rerun, Entry, HostedSession]
+NAMING_PEOPLE: list[type[Record]] = [Head, Session, Ask, Signal, Correction, Post, Rerun, Entry, HostedSession]
 _HELD_FOR = limits.MINUTE
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import replace
 
-from threadwire.core.turn import machine, outbox
+from threadwire.core.turn import outbox
 from threadwire.core.turn.state import ThreadState
 from threadwire.usecases.base.services import Services
 from threadwire.usecases.runner.courier import Courier
@@ -39,7 +39,7 @@ class Display:
             self._publisher.renew_permit(need)
             self._live.asked()
             reactions.add()
-        return self.tidy() or (not machine.waits_for_slack(self._state) and self._live.write())
+        return self.tidy() or (not self._state.waits_for_chat and self._live.write())
 
     def tidy(self) -> bool:
         """One step for a closed post or, after those, for a reaction. False if none is due."""

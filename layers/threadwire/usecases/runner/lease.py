@@ -5,7 +5,6 @@ from collections.abc import Callable
 from threadwire.core.base import limits
 from threadwire.core.base.ports import QueueMessage
 from threadwire.core.base.records import Conflict, Delete, Save, Write
-from threadwire.core.base.resources import QueueName
 from threadwire.core.thread.head import Head
 from threadwire.core.thread.rows import Row
 from threadwire.usecases.base.services import Services
@@ -29,12 +28,9 @@ class _NewWork(Exception):
 class Lease:
     """It is taken by the first commit, which spares a write. Any thread may call it."""
 
-    def __init__(
-        self, services: Services, head: Head, queue: QueueName, delivery: QueueMessage, hidden_at: float
-    ) -> None:
+    def __init__(self, services: Services, head: Head, message: QueueMessage, hidden_at: float) -> None:
         self._services = services
-        self._queue = queue
-        self._delivery = delivery
+        self._message = message
         self._until = hidden_at + limits.LEASE
         self._lock = services.runtime.lock()
         self._stored = head
@@ -42,12 +38,16 @@ class Lease:
         self.is_take_over = head.lease_until > 0
         self.is_held = False
         self.is_over = False
-        self.arrivals_seen = head.arrivals
+        self.arrivals_seen, self.signals_seen = head.arrivals, head.signals
         self.head = self._as_ours(head)
 
     @property
     def has_new_work(self) -> bool:
         return self.head.arrivals > self.arrivals_seen
+
+    @property
+    def has_new_signals(self) -> bool:
+        return self.head.signals > self.signals_seen
 
     @property
     def next_beat(self) -> float:
@@ -62,7 +62,7 @@ class Lease:
         started = self._services.runtime.now()
         if self.is_over:
             raise LeaseLost
-        keep_hidden(self._services, self._queue, self._delivery)
+        keep_hidden(self._services, self._message)
         with self._lock:
             self._until = max(self._until, started + limits.LEASE)
             self._commit((), None)
@@ -133,15 +133,15 @@ class Lease:
         if head.epoch != self._epoch:
             if self.is_take_over:
                 head.doubt_epoch, head.doubt_until = self._epoch, max(head.doubt_until, head.holder_deadline)
-            head.epoch, head.holder_deadline = self._epoch, self._delivery.deadline
+            head.epoch, head.holder_deadline = self._epoch, self._message.deadline
             head.expect_work(self._services.runtime.now())
         head.lease_until = self._until
         return head
 
 
-def keep_hidden(services: Services, queue: QueueName, delivery: QueueMessage) -> None:
+def keep_hidden(services: Services, message: QueueMessage) -> None:
     try:
-        services.queues.hide(queue, delivery.receipt, limits.VISIBILITY)
+        services.queues.hide(message.queue, message.receipt, limits.VISIBILITY)
     except Exception as error:  # the thread's timer stands in for the message
         services.telemetry.log("message_not_hidden", error=error)
 

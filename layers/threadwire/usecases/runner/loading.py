@@ -5,15 +5,16 @@ from typing import NamedTuple
 
 from threadwire.core.base import limits
 from threadwire.core.base.records import Record
+from threadwire.core.chat.ids import ThreadId
 from threadwire.core.config import Binding, Config
 from threadwire.core.thread.head import Head, live_key
 from threadwire.core.thread.posts import Post
-from threadwire.core.thread.rows import Ask, Row, Signal
+from threadwire.core.thread.rows import Ask, Correction, Row, Signal
 from threadwire.core.turn.session import Session
 from threadwire.core.turn.state import Route, ThreadState
 from threadwire.usecases.base.services import Services
 
-_KINDS: list[type[Record]] = [Head, Session, Ask, Signal, Post]
+_KINDS: list[type[Record]] = [Head, Session, Ask, Signal, Correction, Post]
 _COMMIT_TIME = 0.05
 
 
@@ -48,9 +49,7 @@ def read_thread(services: Services, thread: str) -> Stored | None:
 def state_of(services: Services, stored: Stored, head: Head) -> ThreadState:
     """`head` is the lease's."""
     now = services.runtime.now()
-    binding = services.binding_of(head.thread.channel)
-    route = _route(services.config, binding) if binding else None
-    state = ThreadState(head, stored.session, route, services.chat, now, heard_at=now)
+    state = ThreadState(head, stored.session, route_of(services, head.thread), services.chat, now, heard_at=now)
     state.rows = {row.key(): row for row in stored.rows}
     state.is_direct = services.chat.is_direct(head.thread.channel)
     for post in state.posts:
@@ -59,6 +58,11 @@ def state_of(services: Services, stored: Stored, head: Head) -> ThreadState:
             post.doubt_until = max(now + limits.REPAIR_AFTER, head.doubt_until + limits.SLACK_CALL_TIME)
             state.save(post, urgent=False)
     return state
+
+
+def route_of(services: Services, thread: ThreadId) -> Route | None:
+    binding = services.binding_of(thread.channel)
+    return _route(services.config, binding) if binding else None
 
 
 def resume_output(state: ThreadState) -> None:

@@ -2,101 +2,126 @@
 
 from dataclasses import replace
 
+from threadwire.core.agents.messages import Named
 from threadwire.core.agents.port import Agent, Conversation
 from threadwire.core.base import limits
 from threadwire.core.base.metrics import Count
-from threadwire.core.base.ports import QueueMessage
-from threadwire.core.turn import faults, machine
-from threadwire.core.turn.events import Call, Effect, HangUp, Start, Tick, Whisper
-from threadwire.core.turn.session import Phase
+from threadwire.core.thread.slots import Claimant
+from threadwire.core.turn import faults, machine, resting, timers
+from threadwire.core.turn.events import CallKind, Effect, Event, HangUp, HeldBack, Start, Tick, Whisper
+from threadwire.core.turn.timers import TimerKind
+from threadwire.core.turn.transitions import Phase
 from threadwire.usecases.base.services import Services
-from threadwire.usecases.runner.calls import AgentCall, Heard
-from threadwire.usecases.runner.holding import Runner, earliest
-from threadwire.usecases.runner.lease import Lease
-from threadwire.usecases.runner.loading import Stored, resume_output
-from threadwire.usecases.runner.slots import give_place_back, take_place
+from threadwire.usecases.runner.calls import AgentCall, CallEvent
+from threadwire.usecases.runner.display import Display
+from threadwire.usecases.runner.held_thread import HeldThread, earliest
+from threadwire.usecases.runner.loading import resume_output, route_of
+from threadwire.usecases.runner.slots import Slot
 
-_SLACK_PATIENCE = 3  # a longer wait is left to `outbox`, which does not take a turn's place
+_SHORT_WAIT = 3  # a post's longer wait is left to `outbox`, and an urgent runner's to `turns`
 _LAST_MOMENT = 0.7  # before the deadline
 _DECISION_HEAD_START = 0.15  # over the edit that closes its prompt
 _EVENTS_A_STEP = 200
+_UNREPEATABLE = (CallKind.SEND, CallKind.ANSWER)
 
 
-class TurnRunner(Runner):
-    serves_agent = True
-
-    def __init__(self, services: Services, stored: Stored, lease: Lease, delivery: QueueMessage) -> None:
-        super().__init__(services, stored, lease, delivery)
-        resume_output(self.state)
-        if lease.is_take_over:
-            faults.taken_over(self.state)
+class TurnRunner:
+    def __init__(self, services: Services, held: HeldThread, slot: Slot | None) -> None:
+        """The runner of an urgent wake-up has no `slot`."""
+        self._services = services
+        self._held = held
+        self._slot = slot
+        self._state = held.state
+        self._display = Display(services, held.state, held.guard)
+        self._config = services.config
         self._call: AgentCall | None = None
-        self._called_at = 0.0
         self._agents: dict[str, Agent] = {}
         self._afterwards: list[Whisper | Count] = []
-        self._was_refused_a_place = False
-        if route := self.state.route:
-            self.state.route = replace(route, picks_context=self._agent().picks_context)
+        resume_output(held.state)
+        if held.lease.is_take_over:
+            faults.taken_over(held.state)
+        self._learn_route()
 
-    def step(self) -> bool:
-        self.catch_up()
-        state = self.state
-        self._seek_place()
-        self._carry_out(machine.step(state, Tick(), state.now))
-        if state.call is Call.PREPARE and not self.lease.is_held and not state.leaving:
-            # Nothing has happened yet, so the lease is taken together with the first attempt.
-            return self._listen(state.now + 1)
+    def run(self) -> None:
+        try:
+            while True:
+                if (until := self._step()) is not None:
+                    self._listen(until)
+                elif self._let_go():
+                    return
+        finally:
+            if self._call:
+                self._call.close()
+            self._display.close()
+
+    def _step(self) -> float | None:
+        """Do what is due. It returns until when to listen for events, or None if the thread should be let go."""
+        held, state = self._held, self._state
+        held.catch_up()
+        self._follow_config()
+        self._mind_slot()
+        self._feed(Tick(), state.now)
+        if state.call is CallKind.PREPARE and not held.lease.is_held and not state.leaving:
+            return state.now + 1  # nothing has happened yet, so the lease is taken together with the first attempt
         self._tell()
         if state.leaving:
-            return self._listen(state.now + 0.1) if self._must_hear_back() else self.let_go()
-        if state.call is Call.CHECK and state.now < self._called_at + _DECISION_HEAD_START:
-            return self._listen(self._called_at + _DECISION_HEAD_START)
-        if self.display.show_live():
-            return self._listen(0)
-        until = earliest(self.slack_time(), self.display.live_time(), None if state.call else self.agent_time())
-        if not state.call and not self._is_worth_waiting():
-            return self.let_go()
-        return self.wait(min(until or self.leaves_at, state.now + 1, self.leaves_at))
+            return state.now + 0.1 if self._must_hear_back() else None
+        if state.call is CallKind.CHECK and state.now < state.called_at + _DECISION_HEAD_START:
+            return state.called_at + _DECISION_HEAD_START
+        if self._display.show_live():
+            return state.now
+        post_time, turn_time = self._display.next_time(), None if state.call else self._turn_time()
+        if not state.call and turn_time is None and (post_time is None or post_time > state.now + _SHORT_WAIT):
+            return None
+        held.flush()
+        return earliest(post_time, turn_time, self._display.live_time(), state.now + 1, held.leaves_at)
 
-    def wait(self, until: float) -> bool:
-        self.flush()
-        return self._listen(until)
+    def _turn_time(self) -> float | None:
+        """When the turn next has something to do, if that is soon enough for this runner to wait."""
+        timer, now = timers.next_timer(self._state), self._state.now
+        if timer is None:
+            return None
+        if self._slot is None:
+            return timer.at if timer.is_worth_a_runner(now) and timer.at <= now + _SHORT_WAIT else None
+        can_get_slot = timer.kind is TimerKind.FREE_SLOT and not self._slot.was_refused
+        return timer.at if can_get_slot or timer.is_worth_a_runner(now) else None
 
-    def agent_time(self) -> float | None:
-        return self.state.now + limits.MINUTE if self._waits_for_a_place() else super().agent_time()
-
-    def let_go(self) -> bool:
+    def _let_go(self) -> bool:
+        """False if new work has arrived, which is then this runner's to do."""
+        state, slot = self._state, self._slot
         self._carry_out([HangUp()])
-        self.state.call = None
-        if reply := self.state.open_reply:
-            reply.output = self.state.output
-            self.state.save(reply)
-            self.state.save(self.state.session)
-        if super().let_go():
+        state.call = None
+        if reply := state.open_reply:
+            reply.output = state.output
+            state.save(reply)
+            state.save(state.session)
+        is_handed_over = state.leaving and timers.wants_slot(state) and state.session.turn is not None
+        if slot and not is_handed_over:  # the successor of a running turn keeps its slot
+            slot.give_back()
+        if self._held.let_go(self._display.next_time(), is_in_line=bool(slot and slot.was_refused)):
             return True
-        resume_output(self.state)
+        state.has_slot = False
+        resume_output(state)
         return False
 
-    def close(self) -> None:
-        if self._call:
-            self._call.close()
-        super().close()
-        if self.state.admitted and not self._is_investigating():
-            give_place_back(self.services, self.state.head.thread)
-
-    def _listen(self, until: float) -> bool:
+    def _listen(self, until: float) -> None:
         """Take in what the agent has said, waiting for it if there is nothing yet."""
-        timeout = until - self.services.runtime.now()
+        runtime = self._services.runtime
+        timeout = until - runtime.now()
         for _ in range(_EVENTS_A_STEP):
-            heard = self.mailbox.get(timeout)
-            if not isinstance(heard, Heard):
+            heard = self._held.mailbox.get(timeout)
+            if not isinstance(heard, CallEvent):
                 break
             if heard.call is self._call:
-                self._carry_out(machine.step(self.state, heard.event, self.services.runtime.now()))
+                if isinstance(heard.event, Named):
+                    self._state.turn.runs_unwatched = self._agent().runs_unwatched
+                self._feed(heard.event, runtime.now())
             if heard.receipt:
                 heard.receipt.put(True)
             timeout = 0
-        return False
+
+    def _feed(self, event: Event, now: float) -> None:
+        self._carry_out(machine.step(self._state, event, now))
 
     def _carry_out(self, effects: list[Effect]) -> None:
         for effect in effects:
@@ -107,64 +132,68 @@ class TurnRunner(Runner):
             elif call := self._call:
                 self._call = None
                 call.close()
-                # A hosted agent runs in this process, and may have a last write to make.
-                call.join(_LAST_MOMENT / 2)
+                call.join(_LAST_MOMENT / 2)  # a hosted agent runs in this process, and may have a last write to make
 
     def _start(self, start: Start) -> None:
-        state = self.state
-        self.services.telemetry.correlate(state.turn.correlation_id)
-        if start.call is not Call.PREPARE:
-            self.display.plan()
-            self.guard()
-        self._called_at = self.services.runtime.now()
-        self._call = AgentCall(self.services, self.mailbox, self._agent(), state, start)
+        state = self._state
+        self._services.telemetry.correlate(state.turn.correlation_id)
+        if start.call is not CallKind.PREPARE:
+            self._display.plan()
+            self._held.guard()
+        if start.call in _UNREPEATABLE and self._held.lease.has_new_signals:
+            self._feed(HeldBack(), state.now)
+        else:
+            self._call = AgentCall(self._services, self._held.mailbox, self._agent(), state, start)
 
     def _tell(self) -> None:
         """Whispers and counts, once what they tell of is stored."""
         if self._afterwards:
-            self.guard()
+            self._held.guard()
         while self._afterwards:
             match self._afterwards.pop(0):
                 case Whisper(user, sentence):
-                    self.services.chat.whisper(self.state.head.thread, user, sentence)
+                    self._services.chat.whisper(self._state.head.thread, user, sentence)
                 case Count() as count:
-                    self.services.telemetry.count(count.metric, count.value, count.dimensions)
-
-    def _is_worth_waiting(self) -> bool:
-        state, agent_time, slack_time = self.state, self.agent_time(), self.slack_time()
-        if slack_time is not None and slack_time <= state.now + _SLACK_PATIENCE:
-            return True
-        return self.is_near(agent_time)
+                    self._services.telemetry.count(count.metric, count.value, count.dimensions)
 
     def _must_hear_back(self) -> bool:
         """A request whose outcome is still unknown would cost the successor a lookup, or the person a press."""
-        state = self.state
-        is_unknown = state.call in (Call.SEND, Call.ANSWER) and state.turn.phase is not Phase.RUNNING
-        return is_unknown and state.now < self.deadline - 2 * _LAST_MOMENT
+        state = self._state
+        is_unknown = state.call in _UNREPEATABLE and state.turn.phase is not Phase.RUNNING
+        return is_unknown and state.now < self._held.message.deadline - 2 * _LAST_MOMENT
 
-    def _seek_place(self) -> None:
-        state = self.state
-        is_running = self._is_investigating()
-        would_start = machine.needs_a_place(state) and not machine.waits_for_slack(state) and not state.leaving
-        if not state.admitted and (is_running or (would_start and not self._was_refused_a_place)):
-            state.admitted = take_place(self.services, state.head.thread, self.deadline, is_running=is_running)
-            self._was_refused_a_place = not state.admitted
+    def _mind_slot(self) -> None:
+        state, slot = self._state, self._slot
+        if slot is None:
+            return
+        if timers.wants_slot(state) and not state.leaving:
+            turn = state.session.turn
+            claimant = Claimant(state.head.binding, (turn or state.queued[0]).source == "alert")
+            is_under_way = bool(turn and turn.phase not in (Phase.WAITING, Phase.ANSWERED) and not turn.is_resting)
+            state.has_slot = slot.take(claimant, is_owed=is_under_way)
+        slot.keep()
+        quiet = resting.quiet_for(state)
+        state.runners_are_short = quiet is not None and quiet >= limits.QUIET_AFTER_WHEN_BUSY and slot.are_short()
 
-    def _waits_for_a_place(self) -> bool:
-        state = self.state
-        has_other_work = state.session.turn or state.signals or state.more
-        return self._was_refused_a_place and machine.needs_a_place(state) and not has_other_work
+    def _follow_config(self) -> None:
+        """A turn sees one config throughout, and the next turn the latest."""
+        state = self._state
+        if not state.session.turn and state.queued:
+            self._services.refresh_config()
+            if self._services.config is not self._config:
+                self._config, self._agents = self._services.config, {}
+                state.route = route_of(self._services, state.head.thread)
+                self._learn_route()
 
-    def _is_investigating(self) -> bool:
-        turn = self.state.session.turn
-        return bool(turn and turn.source == "alert" and turn.phase is not Phase.PAUSED)
+    def _learn_route(self) -> None:
+        if route := self._state.route:
+            self._state.route = replace(route, picks_context=self._agent().picks_context)
 
     def _agent(self) -> Agent:
-        state = self.state
-        trace = (
-            state.turn.correlation_id if state.session.turn else next((ask.correlation_id for ask in state.asks), "")
-        )
+        state, held = self._state, self._held
+        first = state.session.turn or next(iter(state.asks), None)
+        trace = first.correlation_id if first else ""
         if trace not in self._agents:
-            conversation = Conversation(state.head.thread, trace, self.lease.commit, self.leaves_at)
-            self._agents = {trace: self.services.open_agent(state.binding, conversation)}
+            conversation = Conversation(state.head.thread, trace, held.lease.commit, held.leaves_at, held.began_at)
+            self._agents = {trace: self._services.open_agent(state.binding, conversation)}
         return self._agents[trace]

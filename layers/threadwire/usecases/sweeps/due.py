@@ -4,18 +4,16 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from threadwire.core.base import limits
-from threadwire.core.base.edge import QueuedEvent
-from threadwire.core.base.formats import NewerFormat
 from threadwire.core.base.records import SHARDS, Key, sortable
 from threadwire.core.chat import sentences
 from threadwire.core.chat.content import Notice
-from threadwire.core.thread.head import Head
+from threadwire.core.thread.head import Head, Told
 from threadwire.core.thread.posts import Post
 from threadwire.usecases import triggers
-from threadwire.usecases.base.inbox import Change, change_thread, wake
+from threadwire.usecases.base.inbox import Change, change_thread, wake_for_what_is_due
 from threadwire.usecases.base.services import Services
+from threadwire.usecases.sweeps.dead_letters import replay_dead_letters
 
-_DEAD_LETTER_READS = 50
 _TIME_TO_START = 3
 
 
@@ -30,7 +28,7 @@ def sweep_due(services: Services) -> int:
                     triggers.take_due(services, key)
                 elif head := _wake(services, key):
                     woken.append(head)
-    _retry_dead_letters(services)
+    replay_dead_letters(services.queues, services.runtime)
     if waiting := [head for head in woken if _has_waited(head, now)]:
         # Only those that this wake-up does not reach either are waiting for capacity.
         services.runtime.sleep(_TIME_TO_START)
@@ -64,7 +62,7 @@ def _wake(services: Services, key: Key) -> Head | None:
     if head := services.store.get(Head, key):
         head = change_thread(services, head, decide)
         if is_overdue:
-            wake(services, head, "turns" if head.needs_agent else "outbox")
+            wake_for_what_is_due(services, head)
     return head if is_overdue else None
 
 
@@ -76,6 +74,8 @@ def _tell_of_the_wait(head: Head, now: float) -> Change | None:
     if not _has_waited(head, now):
         return None
     head.waiting_since = None
+    if not head.first_time(Told.NO_CAPACITY):
+        return Change()
     return Change(
         [
             Post(
@@ -86,22 +86,3 @@ def _tell_of_the_wait(head: Head, now: float) -> Change | None:
             )
         ]
     )
-
-
-def _retry_dead_letters(services: Services) -> None:
-    """An outage longer than the queue's own retries must not lose an event. After a day it is left to an operator."""
-    queues = services.queues
-    for _ in range(_DEAD_LETTER_READS if queues.count_dead_letters("intake") else 0):
-        if not (letters := queues.dead_letters("intake")):
-            return
-        for letter in letters:
-            if _age(letter.body, services.runtime.now()) < limits.REDRIVE_TIME:
-                queues.send("intake", letter.body, letter.group)
-                queues.delete_dead_letter("intake", letter.receipt)
-
-
-def _age(body: str, now: float) -> float:
-    try:
-        return now - QueuedEvent.loads(body).at
-    except (ValueError, LookupError, TypeError, NewerFormat):
-        return float("inf")
