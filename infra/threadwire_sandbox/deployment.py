@@ -5,15 +5,17 @@ import threading
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
+from secrets import token_hex
 from typing import NamedTuple
 
 from threadwire.adapters.config.files import config_files, load_config
 from threadwire.adapters.config.runbooks import runbook_folders
 from threadwire.core.base import resources
 from threadwire.core.config import Config, ConfigError
+from threadwire.core.config.faults import Fault
 from threadwire_sandbox.emulator import STACK
 from threadwire_sandbox.options import Options
-from threadwire_sandbox.secrets_file import load_secrets
+from threadwire_sandbox.secrets_file import as_written, load_secrets
 from threadwire_sandbox.slack import BOT_TOKEN
 from threadwire_sandbox.slack.delivery import SIGNING_SECRET
 
@@ -26,6 +28,13 @@ class Deployment(NamedTuple):
 
     def missing_secrets(self) -> list[str]:
         return sorted(self.config.secret_paths() - self.secrets.keys())
+
+    def socket_tokens(self) -> list[str]:
+        """The bot's token and the app-level token. Raises `ConfigError`."""
+        paths = [self.config.bot_token_path, self.config.connection.secret_path("appToken")]
+        if missing := [path for path in paths if path not in self.secrets]:
+            raise ConfigError([Fault("--secrets", 0, "", f"--socket needs {as_written(path)}.") for path in missing])
+        return [self.secrets[path] for path in paths]
 
     def environment(self, function: str, folder: Path) -> dict[str, str]:
         """What a function is told of the config, as the stack tells it. Files are written to `folder`."""
@@ -47,6 +56,7 @@ class Sources:
         self._secrets_file = secrets
         self._options = options
         self._lock = threading.Lock()
+        self._relay_secret = token_hex()  # with Socket Mode, only the sandbox's own relay signs requests
         self._runbook_folders: list[Path] = []
         self._read = self._fingerprint()
         self._config = self._load_config()
@@ -54,6 +64,8 @@ class Sources:
 
     @property
     def deployment(self) -> Deployment:
+        if self._options.socket:
+            return Deployment(self._config, self._secrets | {self._config.signing_secret_path: self._relay_secret})
         stand_in = {self._config.bot_token_path: BOT_TOKEN, self._config.signing_secret_path: SIGNING_SECRET}
         own_slack = self._options.slack_api and self._options.secrets
         return Deployment(self._config, self._secrets if own_slack else stand_in | self._secrets)

@@ -34,6 +34,7 @@ class Options:
     turn_timeout: float = resources.FUNCTION_TIMEOUTS["turns"]
     in_vpc: bool = False
     agent: str | None = None  # the URL of an A2A agent, in place of a config
+    socket: bool = False  # events come from the Slack at `slack_api`, by Socket Mode
 
     # The command has no switch for the rest, which serve tests and benchmarks.
     turns_at_once: int = resources.TURNS_AT_ONCE

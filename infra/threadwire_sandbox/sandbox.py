@@ -13,7 +13,7 @@ from typing import Any, Self
 from threadwire.core.base import resources
 from threadwire.core.base.ports import Store
 from threadwire.core.config import Config, ConfigError
-from threadwire_sandbox import demo, front, loopback, state
+from threadwire_sandbox import demo, front, loopback, socket_mode, state
 from threadwire_sandbox.deployment import Deployment, Sources
 from threadwire_sandbox.emulator import Emulator, meter
 from threadwire_sandbox.emulator.store import open_store
@@ -22,6 +22,7 @@ from threadwire_sandbox.functions.fork_server import COLD, PYTHON
 from threadwire_sandbox.functions.function import Function
 from threadwire_sandbox.functions.workers import ForkServer, InvocationFailed, LogLine
 from threadwire_sandbox.options import Options, SandboxError
+from threadwire_sandbox.secrets_file import as_written
 from threadwire_sandbox.serving import LocalOnly, serving
 from threadwire_sandbox.slack import Workspace
 from threadwire_sandbox.slack.delivery import Courier
@@ -94,6 +95,7 @@ class Sandbox:
         self.url = loopback.url_of(listener)
         saved = parts.enter_context(state.kept_in(options.state, self.slack)) if options.state else None
         self._sources = self._read_sources(parts)
+        tokens = self._sources.deployment.socket_tokens() if options.socket else None
 
         metering = meter.settings(dynamodb_delay=options.delays.dynamodb, record=options.record_aws_calls)
         self.emulator = parts.enter_context(Emulator(saved, variables=metering))
@@ -110,6 +112,9 @@ class Sandbox:
             # The workers end first, as if their machine had failed, and see nothing else go away.
             parts.callback(self._stop_work)
         self._start_work()
+        if tokens and options.slack_api:
+            relay = socket_mode.Relay(self.courier.url, lambda: self.courier.secret, self._tell)
+            parts.enter_context(socket_mode.connected(options.slack_api, tokens[0], tokens[1], relay))
 
     def _read_sources(self, parts: ExitStack) -> Sources:
         options = self.options
@@ -139,8 +144,7 @@ class Sandbox:
             self.emulator.put_secret(path, value)
         self._stored_secrets = secrets
         for path in deployment.missing_secrets():
-            name, _, key = path.rpartition("/")
-            self._tell(f'The config needs a secret that --secrets does not give: {{"{name}": {{"{key}": "…"}}}}')
+            self._tell(f"The config needs a secret that --secrets does not give: {as_written(path)}")
 
         fit_to_config(self.slack, config)
         self.slack.token = secrets.get(config.bot_token_path, self.slack.token)

@@ -26,6 +26,12 @@ def load_secrets(path: Path) -> dict[str, str]:
     return {path: value for path, value in secrets.items() if value}
 
 
+def as_written(path: str) -> str:
+    """How the file gives the secret `<namespace>/<name>/<key>`."""
+    name, _, key = path.rpartition("/")
+    return f'{{"{name}": {{"{key}": "…"}}}}'
+
+
 def _faults(document: Document) -> Iterator[Fault]:
     if not isinstance(document.data, dict):
         yield document.fault((), f"is not a mapping. {_SHAPE}")

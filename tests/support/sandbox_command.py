@@ -55,6 +55,13 @@ class RunningCommand:
         return wait_for(condition, explain=lambda: self.output[-5000:])
 
 
+def refusal(*arguments):
+    """The exit status and the error of a command that does not start."""
+    done = subprocess.run([THREADWIRE, "sandbox", "--port", "0", *arguments], capture_output=True, text=True)
+    assert "Traceback" not in done.stderr
+    return done.returncode, done.stderr
+
+
 @contextmanager
 def sandbox_command(*arguments, command=THREADWIRE):
     """Runs in an empty folder, on a free port. Yields once the command says that it is ready."""

@@ -12,6 +12,7 @@ from urllib.parse import urlsplit
 
 from pydantic import TypeAdapter, ValidationError
 
+from threadwire.adapters.slack.web_api import DEFAULT_URL
 from threadwire.core.base.resources import SLACK_PATH
 from threadwire.core.config.values import Url
 from threadwire_cli.base import project
@@ -32,6 +33,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--port", type=_port, default=PORT, help=f"the port on 127.0.0.1; 0 picks a free one (default: {PORT})")
     add("--state", type=Path, metavar="DIR", help="keep tables, queues and messages here between runs")
     add("--secrets", type=Path, metavar="FILE", help='YAML or JSON: {"<namespace>/<name>": {"<key>": "<value>"}}')
+    add("--socket", action="store_true", help="join a real Slack workspace by Socket Mode; needs --config, --secrets")
     add("--slack-api", type=_url, metavar="URL", help="call this Web API in place of the stand-in")
     add(
         "--turn-timeout",
@@ -43,7 +45,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    names = ("config", "agent", "port", "state", "secrets", "slack_api", "turn_timeout")
+    if args.socket and not (args.config and args.secrets):
+        _write(sys.stderr, "--socket needs --config, which names your channels, and --secrets, with the app's tokens.")
+        return 2
+    args.slack_api = args.slack_api or (DEFAULT_URL if args.socket else None)
+    names = ("config", "agent", "port", "state", "secrets", "socket", "slack_api", "turn_timeout")
     options = Options(
         **{name: getattr(args, name) for name in names}, in_vpc=bool(args.config and project.setting("vpc"))
     )
@@ -54,8 +60,7 @@ def run(args: argparse.Namespace) -> int:
             signal.signal(number, lambda number, _: signals.append(number))
     try:
         with Sandbox(options, log=_print_log, tell=lambda text: _write(sys.stderr, text)) as sandbox:
-            where = f"Slack's request URL is {sandbox.url}{SLACK_PATH}" if args.slack_api else f"Open {sandbox.url}/"
-            _write(sys.stdout, f"The sandbox is ready. {where} (Ctrl-C stops it)")
+            _write(sys.stdout, f"The sandbox is ready. {_next_step(sandbox)} (Ctrl-C stops it)")
             while not signals:
                 sandbox.check()
                 time.sleep(0.1)
@@ -63,6 +68,12 @@ def run(args: argparse.Namespace) -> int:
         _write(sys.stderr, str(error))
         return 1
     return 0
+
+
+def _next_step(sandbox: Sandbox) -> str:
+    if sandbox.options.socket:
+        return f"Mention the app in Slack. Reports are at {sandbox.url}/"
+    return f"Slack's request URL is {sandbox.url}{SLACK_PATH}" if sandbox.options.slack_api else f"Open {sandbox.url}/"
 
 
 def _print_log(line: LogLine) -> None:

@@ -19,9 +19,14 @@ from threadwire_sandbox.pages.reports import REPORTS
 from threadwire_sandbox.running import Running
 from threadwire_sandbox.slack import BOT_USER, DM, Message
 from threadwire_sandbox.slack.arguments import Json
+from threadwire_sandbox.slack.directory import User
 
 _LONG_POLL = 20
 _LOOK_EVERY = 0.03
+
+
+def _author(message: Message, user: User | None) -> str:
+    return "Slack" if message.is_tombstone else user.name if user else str(message.extras.get("username", "App"))
 
 
 class Chat:
@@ -41,9 +46,10 @@ class Chat:
 
     async def _page(self, _: Request) -> Response:
         if api := self._sandbox.options.slack_api:
-            return frame.framed(
-                "No chat here", f"<p>This sandbox talks to the Slack at <code>{escape(api)}</code>.</p>"
-            )
+            how = ", by Socket Mode" if self._sandbox.options.socket else ""
+            where = f"<p>This sandbox talks to the Slack at <code>{escape(api)}</code>{how}.</p>"
+            links = "".join(f'<li><a href="{each.path}">{each.title}</a>' for each in REPORTS if each.with_any_slack)
+            return frame.framed("No chat here", f"{where}<ul>{links}</ul>", back=None)
         return frame.chat_page()
 
     async def _changes(self, request: Request) -> Response:
@@ -96,7 +102,7 @@ class Chat:
             "user": message.user,
             "typed": text.as_typed(message.text, self._slack) if message.user in PEOPLE else None,
             "edited": "edited" in message.extras and not message.ours,
-            "author": author.name if author else message.extras.get("username", "App"),
+            "author": _author(message, author),
             "kind": "ours" if message.ours else "bot" if message.bot_id else "person",
             "streaming": message.streaming,
             "reactions": [text.emoji(name) for name in message.reactions],

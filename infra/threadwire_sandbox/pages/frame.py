@@ -28,7 +28,8 @@ def chat_page() -> HTMLResponse:
     return HTMLResponse((STATIC / "chat.html").read_text(encoding="utf-8"), headers=HEADERS)
 
 
-def framed(title: str, html: str, back: str = "/") -> HTMLResponse:
+def framed(title: str, html: str, back: str | None) -> HTMLResponse:
+    link = f'<a href="{escape(back)}">← Back to the chat</a>' if back else ""
     page = f"""<!doctype html>
 <html lang="en">
 <meta charset="utf-8">
@@ -37,6 +38,6 @@ def framed(title: str, html: str, back: str = "/") -> HTMLResponse:
 <link rel="icon" href="/static/icon.svg">
 <link rel="stylesheet" href="/static/style.css">
 <link rel="stylesheet" href="/static/report.css">
-<main class="report"><a href="{escape(back)}">← Back to the chat</a><h1>{escape(title)}</h1>{html}</main>
+<main class="report">{link}<h1>{escape(title)}</h1>{html}</main>
 """
     return HTMLResponse(page, headers=HEADERS)

@@ -20,6 +20,7 @@ class Report(NamedTuple):
     title: str
     draw: Callable[[Running, Mapping[str, str]], str]
     of_thread: bool = False  # linked from each thread, and not from the sidebar
+    with_any_slack: bool = False  # it needs nothing of the stand-in
 
     @property
     def path(self) -> str:
@@ -29,8 +30,8 @@ class Report(NamedTuple):
 REPORTS = (
     Report("slack-calls", "Calls to Slack", slack_calls.slack_calls),
     Report("agent-knew", "What the agent knew", usage.agent_knew, of_thread=True),
-    Report("agent-reads", "What this agent reads", usage.agent_reads),
-    Report("agent-tools", "Tools in every request", usage.agent_tools),
+    Report("agent-reads", "What this agent reads", usage.agent_reads, with_any_slack=True),
+    Report("agent-tools", "Tools in every request", usage.agent_tools, with_any_slack=True),
 )
 
 

@@ -2,7 +2,6 @@
 
 import json
 import signal
-import subprocess
 
 import boto3
 import psutil
@@ -10,7 +9,7 @@ import pytest
 
 from tests.support.agents import ANSWER, sdk1_agent, shared
 from tests.support.sandbox import config_for, wait_for, write_config
-from tests.support.sandbox_command import THREADWIRE, sandbox_command
+from tests.support.sandbox_command import refusal, sandbox_command
 from tests.support.slack import slack_api
 from threadwire.core.base import resources
 from threadwire.core.chat import sentences
@@ -27,12 +26,6 @@ def running(processes):
             return False
 
     return [process for process in processes if runs(process)]
-
-
-def refusal(*arguments):
-    done = subprocess.run([THREADWIRE, "sandbox", "--port", "0", *arguments], capture_output=True, text=True)
-    assert "Traceback" not in done.stderr
-    return done.returncode, done.stderr
 
 
 @pytest.mark.parametrize("ending", [signal.SIGTERM, signal.SIGINT, signal.SIGKILL])
@@ -122,7 +115,7 @@ def test_a_task_of_the_demo_that_a_restart_cuts_ends_in_a_true_sentence_and_its_
         sandbox.wait_for_text(thread, "<p>after the restart")
         shown = sandbox.answers(thread)
     assert sentences.ENDINGS["task_gone"] in shown and "Pod 1 of" in shown
-    assert "was changed" not in shown
+    assert "was changed" not in shown and "**" not in shown
 
 
 def test_an_agents_url_is_all_that_the_page_needs():

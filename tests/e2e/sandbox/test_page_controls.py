@@ -97,6 +97,15 @@ def test_a_person_edits_and_deletes_their_own_messages(box, page, thread):
     assert root.messages == []
 
 
+def test_a_deleted_root_leaves_its_replies_under_a_tombstone(box, page, thread):
+    root = box.post("a mistake")
+    root.reply("an answer to it", user=LEAD)
+    page.goto(f"{box.url}/#{CHANNEL}/{root.ts}")
+    button(thread, "Delete").click()
+    expect(thread.locator(".body")).to_have_text(["This message was deleted.", "an answer to it"])
+    expect(button(thread, "Edit")).to_have_count(0)
+
+
 def test_votes_show_as_they_were_recorded(page, thread):
     example(page, "echo")
     useful, not_useful = button(thread, "Useful"), button(thread, "Not useful")

@@ -8,11 +8,15 @@ from hypothesis import strategies as st
 
 from threadwire_sandbox.pages.drawing import draw
 from threadwire_sandbox.slack import CHANNEL, LEAD, Message, Workspace
-from threadwire_sandbox.slack.messages import rich_text
 
 
 def drawn(text="", blocks=(), **extras):
     return draw(Message(CHANNEL, "1.0", text, blocks=list(blocks), extras=extras), Workspace())
+
+
+def rich_text(text):
+    section = {"type": "rich_text_section", "elements": [{"type": "text", "text": text}]}
+    return {"type": "rich_text", "elements": [section]}
 
 
 def link(url, label):
