@@ -4,7 +4,7 @@ import argparse
 
 from threadwire.core.base.text import counted
 from threadwire_cli.base import project
-from threadwire_cli.reports import agent_sizes
+from threadwire_cli.reports import agent_sizes, schedules
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -14,6 +14,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     config = project.load(args)
     print(f"{project.config_folder(args)} is valid: {counted(len(config.bindings()), 'Binding')}.")
-    for line in agent_sizes.report(config):
+    for line in [*schedules.report(config), *agent_sizes.report(config)]:
         print(line)
     return 0
