@@ -195,6 +195,7 @@ def test_an_answer_is_finished_when_the_app_is_invited_back(world):
     world.settle()
     [message] = world.answers(root)
     assert (message.visible_text.count("line"), message.buttons) == (20, [])
+    assert not world.slack.find(CHANNEL, root.ts).reactions
 
 
 @pytest.mark.parametrize(

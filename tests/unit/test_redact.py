@@ -76,6 +76,7 @@ def test_a_tools_cursor_is_kept_and_its_secrets_are_not(name, around, cursor):
 KEY = "-----BEGIN RSA " + "PRIVATE KEY-----\n" + ("Zq9/" * 16 + "\n") * 6 + "Zq9=\n-----END RSA PRIVATE KEY-----"
 UNMISTAKABLE = [
     ("{}", "xoxb" + "-1234-5678-Zq9dEFGH"),
+    ("_{}_", "ASIA" + "Z9" * 8),
     ("id={}", "AKIA" + "Z9" * 8),
     ("**Secret access key:** `{}`", "Zq9/" * 10),
     ("{}", "ghp_" + "Z9" * 18),

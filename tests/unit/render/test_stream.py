@@ -1,5 +1,7 @@
+import re
+
 import pytest
-from hypothesis import given, settings
+from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 from tests.support.rendering import PARSER, Thread, assert_inert, tricky_texts, view
@@ -66,6 +68,8 @@ def test_a_stream_is_inert_after_every_chunk(text, stride, call_at):
 @settings(max_examples=200)
 @given(tricky_texts, st.integers(1, 7))
 def test_text_that_only_grows_never_has_to_be_taken_back(text, stride):
+    # The exception: a word that has shown turns out to be a URL that must be code. The reply goes on by edits then.
+    assume(not any(re.search("://|www", word) and re.search(r"`|\]\(", word) for word in text.split()))
     thread = stream(text, stride)
     streamed = thread.streamed.markdown if thread.stream_ts else ""
     assert streamed.count("😀") == text.count("😀")

@@ -138,6 +138,15 @@ def test_after_a_refusal_of_size_slack_is_sent_less(most, messages, files):
     assert (len(bench.shown), len(bench.slack.files)) == (messages, files)
 
 
+def test_a_refusal_that_points_at_the_steps_costs_the_answer_no_formatting():
+    bench = Bench()
+    target = delivery.Target(bench.post, reply("**Found** it.", steps=STEPS))
+    refusal = SlackError("invalid_blocks", details="must be a valid enum value [json-pointer:/blocks/0/tasks/1/status]")
+    delivery.refused(target, delivery.next_call(target, 0), refusal, 0)
+    bench.deliver(target.view)
+    assert (bench.shown[0].markdown, bench.shown[0].cards) == ("**Found** it.", [])
+
+
 def test_with_files_refused_too_the_answer_is_in_small_messages():
     bench = Bench()
     bench.refuse = lambda call: (

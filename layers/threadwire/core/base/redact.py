@@ -72,19 +72,20 @@ _CURSOR = (
 _KEY_GAP = r"(?:[\s>]|\\[nr])*+"
 _KEY_LINE = r"(?:[A-Za-z0-9+/=]{16,}+|(?:Proc-Type|DEK-Info|Version|Comment): [\w ,-]{1,80}+)"
 _KEY_END = rf"(?:{_KEY_GAP}[A-Za-z0-9+/=]{{1,15}}+){{1,2}}{_KEY_GAP}-----END [A-Z ]{{0,50}}-----"
+_ANSWER_EDGE = rf"(?:{_EDGE}|(?<=[_-]))"  # an answer may put a token in italics
 _AWS_SECRET_NAME = r"(?i:secret[_ -]?access[_ -]?key)[\s\\\"'`*:=|]{1,16}+"
 _UNMISTAKABLE = (
     # A key's first line alone is how people explain the format, so it takes a body to be a secret.
     r"(?P<kept>)-----BEGIN [A-Z ]{0,30}PRIVATE KEY[A-Z ]{0,10}-----"
     rf"(?:(?:{_KEY_GAP}{_KEY_LINE})++(?:{_KEY_GAP}-----END [A-Z ]{{0,50}}-----|{_KEY_END})?|{_KEY_END})",
     rf"(?P<kept>{_AWS_SECRET_NAME})[A-Za-z0-9+/]{{40}}[A-Za-z0-9+/]*+",
-    rf"(?P<kept>){_EDGE}(?:(?:xox[a-z]|xapp)-\d[\w-]{{8,}}+|(?:AKIA|ASIA)[A-Z0-9]{{16}}(?![A-Za-z0-9])"
+    rf"(?P<kept>){_ANSWER_EDGE}(?:(?:xox[a-z]|xapp)-\d[\w-]{{8,}}+|(?:AKIA|ASIA)[A-Z0-9]{{16}}(?![A-Za-z0-9])"
     r"|gh[pousr]_[A-Za-z0-9]{36,}+|github_pat_\w{60,}+)",
 )
 _TOKEN_STARTS = ("xox", "xapp", "AKIA", "ASIA", "ghp_", "gho_", "ghu_", "ghs_", "ghr_", "github_pat_")
 _PART_OF_A_START = "|".join(sorted({start[:end] for start in _TOKEN_STARTS for end in range(1, len(start))}))
 _UNFINISHED = (
-    rf"{_EDGE}(?:{_PART_OF_A_START}|(?:{'|'.join(_TOKEN_STARTS)})[\w-]*+)\Z",
+    rf"{_ANSWER_EDGE}(?:{_PART_OF_A_START}|(?:{'|'.join(_TOKEN_STARTS)})[\w-]*+)\Z",
     rf"{_AWS_SECRET_NAME}(?P<value>[A-Za-z0-9+/]++)\Z",
     r"(?<!-)-++(?:B|BE|BEG|BEGI)?\Z",
 )

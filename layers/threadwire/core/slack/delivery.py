@@ -115,7 +115,7 @@ def refused(target: Target, call: SlackCall, error: ChatError, now: float) -> No
     elif error.code == "streaming_state_conflict" and call.part == 0 and post.replaced < _MOST_REPLACEMENTS:
         post.replaced += 1
         post.parts[0].streaming_since = now
-    elif may_be_the_content and _simplify(target, is_too_large=error.code in TOO_LARGE):
+    elif may_be_the_content and _simplify(target, less_may_do=_less_may_do(call, error)):
         pass
     elif call.method == UPDATE and post.replaced < _MOST_REPLACEMENTS:
         post.replaced += 1
@@ -145,14 +145,20 @@ def _render(post: Post, view: ReplyView | None) -> Rendered:
     return rendered._replace(messages=[message.simplified() for message in rendered.messages], preface=preface)
 
 
-def _simplify(target: Target, *, is_too_large: bool) -> bool:
+def _less_may_do(call: SlackCall, error: ChatError) -> bool:
+    """Whether Slack refused the size, or pointed at the steps."""
+    starts_with_steps = call.arguments["blocks"][0]["type"] == "plan"
+    return error.code in TOO_LARGE or (starts_with_steps and "/blocks/0" in str(error))
+
+
+def _simplify(target: Target, *, less_may_do: bool) -> bool:
     """Move to the next form that Slack has not seen. False if none is left.
 
-    Plain text is hardly smaller than formatted text, so after a refusal of size, smaller messages are tried first.
+    Plain text is hardly smaller than formatted text, and reads worse, so if less may do, that is tried first.
     """
     post, refused_form = target.post, target.rendered()
     while target.rendered() == refused_form:
-        reduces_first = is_too_large and post.reduction < Reduction.SMALL_PAGES
+        reduces_first = less_may_do and post.reduction < Reduction.SMALL_PAGES
         if post.plainness is Plainness.FORMATTED and not reduces_first:
             post.plainness = Plainness.PLAIN_TEXT
         elif post.reduction < Reduction.FILE:

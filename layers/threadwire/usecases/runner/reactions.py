@@ -5,7 +5,7 @@ from functools import partial
 
 from threadwire.core.base import limits
 from threadwire.core.base.ports import Job
-from threadwire.core.chat.errors import ChatError
+from threadwire.core.chat.errors import ChatError, Remedy
 from threadwire.core.config.binding import Acknowledgment
 from threadwire.core.thread.publisher import Publisher
 from threadwire.core.turn.state import ThreadState
@@ -55,7 +55,9 @@ class Reactions:
         try:
             self._publisher.remove_reaction(state.head.thread.channel, ts, self._setting.emoji)
         except ChatError as error:
-            if error.passes_by_itself:
+            # While a post waits to be let into the channel, so does this.
+            is_shut_out = error.remedy is Remedy.WAIT_FOR_ACCESS and any(post.is_pending for post in state.posts)
+            if error.passes_by_itself or is_shut_out:
                 state.session.reactions_retry_at = state.now + (error.retry_after or limits.MINUTE)
                 state.save(state.session, urgent=False)
                 return
