@@ -292,7 +292,6 @@ class World:
             chat=chat,
             open_publisher=lambda: SlackPublisher(web_api, chat, budget, process),
             probe_chat=lambda: SlackProbes(web_api, self.config).conditions,
-            slack=web_api,
             runtime=process,
             telemetry=self.telemetry,
             open_agent=lambda binding, conversation: agent.Client(self, process),

@@ -98,7 +98,6 @@ def services() -> Services:
         chat=chat,
         open_publisher=lambda: SlackPublisher(slack, chat, budget, runtime),
         probe_chat=lambda: SlackProbes(slack, deployed).conditions,
-        slack=slack,
         runtime=runtime,
         telemetry=telemetry,
         open_agent=lambda binding, conversation: _open_agent(built, binding, conversation),

@@ -56,6 +56,7 @@ class Source(StrEnum):
     PRESS = "press"
     ALERT = "alert"
     ALARM = "alarm"
+    SCHEDULE = "schedule"  # an operator starts a schedule's run
     POSTED = "posted"  # a post of our own has reached the channel
 
 

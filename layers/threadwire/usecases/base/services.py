@@ -9,7 +9,7 @@ from threadwire.core.agents.port import Agent, Conversation
 from threadwire.core.base import limits, resources
 from threadwire.core.base.cache import Cache
 from threadwire.core.base.conditions import Condition
-from threadwire.core.base.ports import Queues, Runtime, Secrets, Slack, Store, Telemetry
+from threadwire.core.base.ports import Queues, Runtime, Secrets, Store, Telemetry
 from threadwire.core.chat.port import Chat
 from threadwire.core.config import Binding, Config
 from threadwire.core.thread.publisher import Publisher
@@ -26,7 +26,6 @@ class Services:
     queues: Queues
     secrets: Secrets
     chat: Chat
-    slack: Slack
     runtime: Runtime
     telemetry: Telemetry
     open_agent: Callable[[Binding, Conversation], Agent]

@@ -65,5 +65,6 @@ _HANDLERS = {
     Source.PRESS: _take_chat_event,
     Source.ALERT: triggers.take_alert,
     Source.ALARM: triggers.take_alarm,
+    Source.SCHEDULE: triggers.take_manual_run,
     Source.POSTED: triggers.take_posted,
 }

@@ -19,6 +19,8 @@ _TIME_TO_START = 3
 
 def sweep_due(services: Services) -> int:
     """How many threads it woke."""
+    with _on_its_own(services, Key("state", "schedules", "")):
+        triggers.store_schedules(services)
     now = services.runtime.now()
     woken: list[Head] = []
     for shard in range(SHARDS):
