@@ -27,6 +27,7 @@ class _Call:
     id: str = ""
     name: str = ""
     arguments: str = ""
+    named_again: bool = False  # its last fragment held only its name, which either closes it or opens another call
     said_empty: bool = False  # it sent `{}`, which is either all its arguments or a placeholder for them
 
     @property
@@ -34,6 +35,10 @@ class _Call:
         if not self.arguments:
             return self.said_empty
         return self.arguments.rstrip().endswith("}") and parsed(self.arguments) is not None
+
+    def is_followed_by(self, text: str) -> bool:
+        """Whether `text` begins the arguments of another call. The same ones again must not run a tool twice."""
+        return self.is_whole and text.lstrip().startswith("{") and text != (self.arguments or "{}")
 
 
 class CallFragments:
@@ -44,8 +49,11 @@ class CallFragments:
         id, name = str(id or "").strip(), name or ""
         text = arguments if isinstance(arguments, str) else "" if arguments is None else json.dumps(arguments)
         call = self._named(index, id, name, text) if name else self._unnamed(index, id)
+        if call and not name and call.named_again and call.is_followed_by(text):
+            call, name = None, call.name  # the name that it repeated was the start of this second call
         if call is None:
             self._calls.append(call := _Call(len(self._calls), index))
+        call.named_again = bool(name and call.name and not text)
         if text.strip() == "{}" and not call.arguments:
             call.said_empty, text = True, ""
         elif (name or call.is_whole) and len(call.arguments) > 1:
@@ -64,8 +72,7 @@ class CallFragments:
             return None
         if id and call.id and id != call.id:
             return call if text and not call.is_whole else None
-        is_another = call.is_whole and text.lstrip().startswith("{") and text != (call.arguments or "{}")
-        return None if is_another and (call.arguments or not id) else call
+        return None if call.is_followed_by(text) and (call.arguments or not id) else call
 
     def _unnamed(self, index: object, id: str) -> _Call | None:
         newest_first = self._calls[::-1]

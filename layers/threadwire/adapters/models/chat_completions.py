@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import AsyncIterator
-from typing import Any
+from typing import Any, cast
 
 from openai import AsyncOpenAI
 from openai.types.chat import ChatCompletionChunk
@@ -15,8 +15,10 @@ from pydantic_ai.providers import Provider
 
 from threadwire.adapters.models.call_fragments import CallFragments
 from threadwire.adapters.models.reasoning import GATEWAY_BLOCKS
+from threadwire.core.base import limits
 from threadwire.core.base.ports import Json
 from threadwire.core.config.language_model import LanguageModel
+from threadwire.core.hosted.reply import ModelError, Trouble
 
 _GATEWAY_FIELDS = ("reasoning_details", "thinking_blocks")  # signed reasoning from OpenRouter and from LiteLLM
 _BLOCK_TEXTS = ("text", "summary", "thinking")
@@ -32,6 +34,7 @@ class ChatModel(OpenAIChatModel):
         self._family = f"{model.name} {model.base_url}"
         overrides = OpenAIModelProfile(
             json_schema_transformer=None,  # `tools` has fitted them
+            thinking_tags=cast(Any, None),  # `think_tags` hides them, for every provider alike
             openai_chat_supports_multiple_system_messages=False,  # many chat templates take only one
             openai_chat_streaming_requires_finish_reason=True,
             openai_chat_streaming_repeats_usage_totals=True,  # a server that sends usage twice sends totals
@@ -82,7 +85,7 @@ class _RepairedStream(OpenAIStreamedResponse):
     async def validate_chunks(self) -> AsyncIterator[ChatCompletionChunk]:
         fragments = CallFragments()
         blocks: dict[str, list[Json]] = {}
-        ended_badly = False
+        block_bytes, ended_badly = 0, False
         async for chunk in super().validate_chunks():
             if str(chunk.object) == "error":  # vLLM's error in mid-stream, which the SDK takes for a chunk
                 raise ModelAPIError(self.model_name, "an error in the stream", body=chunk.model_extra, in_stream=True)
@@ -97,7 +100,10 @@ class _RepairedStream(OpenAIStreamedResponse):
                 delta.tool_calls = [_repaired(call, fragments) for call in delta.tool_calls or ()]
                 for name in _GATEWAY_FIELDS:
                     for block in getattr(delta, name, None) or ():
+                        block_bytes += sum(len(block.get(key) or "") for key in (*_BLOCK_TEXTS, "data", "signature"))
                         _add_block(blocks.setdefault(name, []), block)
+                if block_bytes > limits.MODEL_REPLY_BYTES:  # no event carries them, so the reply does not count them
+                    raise ModelError(Trouble.GARBAGE, "a reply past the size limit")
             yield chunk
         if blocks:
             self.provider_details = {**(self.provider_details or {}), GATEWAY_BLOCKS: blocks}

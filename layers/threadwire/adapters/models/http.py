@@ -5,6 +5,7 @@ its headers with the config's as each request leaves.
 """
 
 import functools
+from typing import Any
 
 import httpx2
 
@@ -26,9 +27,20 @@ def http_client(headers: dict[str, str]) -> httpx2.AsyncClient:
         request.headers = httpx2.Headers(sent)
         request.extensions["timeout"] = {"connect": limits.AGENT_CONNECT_TIME}
 
-    return httpx2.AsyncClient(
-        transport=_connections(), trust_env=False, follow_redirects=False, event_hooks={"request": [set_headers]}
-    )
+    hooks: dict[str, list[Any]] = {"request": [set_headers], "response": [_refuse_what_is_no_stream]}
+    return httpx2.AsyncClient(transport=_connections(), trust_env=False, follow_redirects=False, event_hooks=hooks)
+
+
+async def _refuse_what_is_no_stream(response: httpx2.Response) -> None:
+    """An SDK would read it as an empty stream, which hides its text and is tried again in vain."""
+    media_type = response.headers.get("content-type", "").partition(";")[0].strip().lower()
+    if response.status_code == 200 and media_type == "text/html":
+        response.status_code = 404  # a web page: the address is not that of an API
+    elif response.status_code == 200 and media_type == "application/json":
+        # An error with the wrong status, unless it is a stream with the wrong label. That is then read at its end.
+        body = await response.aread()
+        if body.lstrip().startswith((b"{", b"[")):
+            response.status_code = 400
 
 
 @functools.cache
