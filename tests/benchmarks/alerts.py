@@ -9,7 +9,7 @@ from tests.support import alerts
 from tests.support.configs import loaded
 from threadwire.core.base import limits
 from threadwire.core.slack.reading import message_fields
-from threadwire.core.triggers.incoming import webhook_alert
+from threadwire.core.triggers.alerts import webhook_alert
 from threadwire.core.triggers.rules import Match, first_match
 
 LINE = "pod=api-7f9c namespace=payments <https://grafana.example/d/1?a=1&amp;b=2|dashboard> error rate élevé 41%\n"

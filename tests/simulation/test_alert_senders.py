@@ -3,7 +3,9 @@
 import json
 
 import pytest
+import yaml
 
+from tests.manual.pages import page, yaml_blocks
 from tests.simulation.alerting import AlertWorld
 from tests.support import hooks as sent
 from tests.support.alerts import hook, rate, webhook
@@ -107,6 +109,17 @@ def test_a_resolve_that_overtakes_its_fire_still_closes_it():
         send(world, "pagerduty", sent.pagerduty_event(False, at=now))
         send(world, "pagerduty", sent.pagerduty_event(at=now - 30))
         assert titles(world) == ["✅ [RESOLVED] Checkout is down"]
+
+
+def test_the_manuals_examples_take_what_they_say():
+    pagerduty, github = (yaml.safe_load(block)["triggers"][1] for block in yaml_blocks(page("guides/webhooks.md"))[:2])
+    with AlertWorld(pagerduty, github) as world:
+        on_a_branch = sent.workflow_event(at=world.clock.now)
+        on_a_branch["workflow_run"]["head_branch"] = "main-2"
+        for event in (on_a_branch, sent.workflow_event(at=world.clock.now), sent.deployment_event(at=world.clock.now)):
+            send(world, "github", event)
+        send(world, "pagerduty", sent.pagerduty_event(at=world.clock.now))
+        assert world.decisions == {"unmatched": 1, "started": 3}
 
 
 def test_a_forks_branch_does_not_resolve_the_repositorys_own():

@@ -78,6 +78,14 @@ def test_runs_do_not_pile_up_while_slack_is_down():
         assert (times(world), late(world)) == (["08:00", "08:30"], [False, True])
 
 
+def test_a_run_that_never_started_does_not_hold_up_the_next(world, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr("threadwire.usecases.triggers.events.take_run_posted", lambda *_: None)
+        world.run(limits.HOUR)
+    world.run(limits.HOUR)
+    assert times(world) == ["08:00", "10:00"]
+
+
 def test_a_sweep_that_is_a_little_behind_skips_no_instant():
     with AlertWorld(schedule("1-4 8 * * *")) as world:
         world.run(60)

@@ -13,7 +13,7 @@ from standardwebhooks import Webhook
 from tests.support.configs import loaded
 from threadwire.adapters.aws.runtime import SystemRuntime
 from threadwire.core.base.edge import HttpRequest
-from threadwire.core.triggers.incoming import Alert
+from threadwire.core.triggers.alerts import Alert
 from threadwire.usecases.edge.receive import Edge
 from threadwire.usecases.edge.webhooks import receive_webhook
 

@@ -12,7 +12,7 @@ from threadwire.core.config.trigger import EventPreset, MessagePreset, Source, T
 from threadwire.core.config.values import duration_text
 from threadwire.core.triggers.event_patterns import check_pattern
 from threadwire.core.triggers.hooks import GROUP_SOURCES
-from threadwire.core.triggers.patterns import check_regex, group_names, instructions
+from threadwire.core.triggers.regexes import check_regex, group_names, instructions
 from threadwire.core.triggers.signatures import SIGNATURES
 from threadwire.core.triggers.sources import event_pattern_of, hook_of, with_account
 from threadwire.core.triggers.template import TemplateError, parse, render

@@ -10,9 +10,9 @@ from threadwire.core.chat.ids import ThreadId
 from threadwire.core.config import Binding
 from threadwire.core.thread.posts import Post
 from threadwire.core.triggers import groups, posts
+from threadwire.core.triggers.alerts import Alert
 from threadwire.core.triggers.allowance import Limit
 from threadwire.core.triggers.episodes import Decision, Episode
-from threadwire.core.triggers.incoming import Alert
 from threadwire.core.triggers.plan import Plan
 from threadwire.core.triggers.records import AlertState, HeldAlert
 from threadwire.core.triggers.rules import Match, short_hash, trigger_id

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from threadwire.core.base import limits
 from threadwire.core.base.model import Model
-from threadwire.core.triggers.incoming import GroupReport
+from threadwire.core.triggers.alerts import GroupReport
 
 
 class FiringReport(Model):

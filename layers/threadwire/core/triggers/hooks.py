@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple, Self
 from urllib.parse import parse_qsl, urlencode
 
-from threadwire.core.triggers.incoming import Alert, webhook_alert
+from threadwire.core.triggers.alerts import Alert, webhook_alert
 from threadwire.core.triggers.payloads import layout_of, read_alert
 from threadwire.core.triggers.senders import WEBHOOK_LAYOUTS
 from threadwire.core.triggers.signatures import BEARER, SIGNATURES, Scheme

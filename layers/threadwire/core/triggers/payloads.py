@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from threadwire.core.base.alert_states import FIRING, RESOLVED
 from threadwire.core.triggers import trimming
-from threadwire.core.triggers.incoming import Alert
+from threadwire.core.triggers.alerts import Alert
 
 # Literal text, and tuples of pointers of which the first that finds a value is used.
 Text = Sequence[str | tuple[str, ...]]

@@ -7,9 +7,9 @@ from threadwire.core.chat import sentences
 from threadwire.core.chat.buttons import Action, Button
 from threadwire.core.chat.content import AlertCard, Notice, ThreadLink
 from threadwire.core.config.values import duration_text
+from threadwire.core.triggers.alerts import Alert
 from threadwire.core.triggers.allowance import Allowance, Limit
 from threadwire.core.triggers.episodes import Episode
-from threadwire.core.triggers.incoming import Alert
 from threadwire.core.triggers.records import Digest
 
 HELD_BY_PAUSE = "Not investigated: this channel's agent was paused."

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from threadwire.core.config import Trigger
 from threadwire.core.slack.reading import Fields
-from threadwire.core.triggers.patterns import SearchedFields
 from threadwire.core.triggers.presets import PRESETS, Search
+from threadwire.core.triggers.regexes import SearchedFields
 
 # A trigger is identified by its fields, not by its position in the list. Its threads depend only on the fields that
 # say what a key means, so that open alerts still resolve after someone tunes a filter. Its counts depend on both sets.

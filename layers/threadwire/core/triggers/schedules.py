@@ -127,7 +127,7 @@ def plan_due(plan: Plan, schedule: Schedule, state: ScheduleState) -> None:
     outbox = _outbox(schedule, str(instant))
     if plan.is_paused:
         plan.decided(Decision.PAUSED, schedule.binding, outbox, "", schedule.position)
-    elif state.unposted and plan.now - state.unposted.instant > limits.SCHEDULE_LATE:
+    elif state.unposted and _is_held_up(plan, state.unposted):
         # Slack has been down since an earlier run. This one takes that one's place, so that they do not pile up.
         state.unposted = Run(outbox=state.unposted.outbox, instant=instant, is_late=True)
         _show(plan, schedule, state.unposted)
@@ -172,6 +172,10 @@ def plan_run_posted(plan: Plan, schedule: Schedule, posted: dict[str, Any]) -> N
     plan.start(binding, ask)
     plan.head(thread).alert_name, plan.template_failed = str(schedule.trigger.name), prompt.template_failed
     plan.decided(Decision.STARTED, binding, thread, ts, schedule.position)
+
+
+def _is_held_up(plan: Plan, run: Run) -> bool:
+    return plan.now - run.instant > limits.SCHEDULE_LATE and plan.peek(run.outbox).rows > 0
 
 
 def _outbox(schedule: Schedule, run: str) -> ThreadId:

@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 
 from threadwire.core.base.ports import Json
 from threadwire.core.config import Binding, Trigger
+from threadwire.core.triggers.alerts import Alert, alarm_alert
 from threadwire.core.triggers.event_patterns import matches
 from threadwire.core.triggers.hooks import Hook
-from threadwire.core.triggers.incoming import Alert, alarm_alert
 from threadwire.core.triggers.payloads import Layout, layout_of, read_alert, text
 from threadwire.core.triggers.rules import Match, Miss, first_match
 from threadwire.core.triggers.senders import EVENT_PRESETS

@@ -1,8 +1,8 @@
 """What intake and the sweep hand to triggers."""
 
 from threadwire.usecases.triggers.events import take_alarm, take_alert, take_due, take_posted
+from threadwire.usecases.triggers.held import take_investigate, take_request
 from threadwire.usecases.triggers.messages import take_bot_message, take_person_post
-from threadwire.usecases.triggers.requests import take_investigate, take_request
 from threadwire.usecases.triggers.schedules import store_schedules, take_manual_run
 from threadwire.usecases.triggers.votes import take_vote
 

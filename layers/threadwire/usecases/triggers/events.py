@@ -4,7 +4,7 @@ from threadwire.core.base.edge import QueuedEvent
 from threadwire.core.base.records import Key
 from threadwire.core.config import Binding
 from threadwire.core.triggers import cards
-from threadwire.core.triggers.incoming import Alert
+from threadwire.core.triggers.alerts import Alert
 from threadwire.core.triggers.schedules import ScheduleState
 from threadwire.core.triggers.sources import Offer, for_hooks, offers_of_event
 from threadwire.usecases.base.services import Services

@@ -3,8 +3,8 @@
 from threadwire.core.chat.ids import ThreadId
 from threadwire.core.config import Binding
 from threadwire.core.triggers import posts
+from threadwire.core.triggers.held import plan_mention, plan_press
 from threadwire.core.triggers.plan import Plan
-from threadwire.core.triggers.requests import plan_mention, plan_press
 from threadwire.usecases.base.services import Services
 from threadwire.usecases.triggers.planning import carry_out
 
