@@ -173,6 +173,6 @@ def test_a_pattern_narrows_a_preset_and_other_accounts_are_left_out_unless_named
 
 def test_the_pages_of_one_health_event_are_one_alert():
     with AlertWorld(events(preset="health")) as world:
-        for page in "12":
-            world.alarm(aws_event("health", at=world.clock.now, page=page, lastUpdatedTime="Mon, 4 Jan 2027"))
+        for number in "12":
+            world.alarm(aws_event("health", at=world.clock.now, page=number, lastUpdatedTime="Mon, 4 Jan 2027"))
         assert world.decisions == {"started": 1, "duplicate": 1}

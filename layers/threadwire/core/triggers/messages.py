@@ -10,7 +10,15 @@ from threadwire.core.triggers.episodes import Decision
 from threadwire.core.triggers.plan import Plan, Quota
 from threadwire.core.triggers.prompt import mention_prompt
 from threadwire.core.triggers.records import AlertPost
-from threadwire.core.triggers.rules import Match, firing_count, first_match, for_bot, reply_fires, subject_id
+from threadwire.core.triggers.rules import (
+    Match,
+    firing_count,
+    first_match,
+    for_bot,
+    for_person,
+    reply_fires,
+    subject_id,
+)
 from threadwire.core.triggers.updates import AlertUpdate, alert_id
 
 
@@ -19,13 +27,13 @@ def plan_bot_message(plan: Plan, incoming: Incoming, binding: Binding) -> None:
     found = first_match(triggers, fields)
     match, is_root = found if isinstance(found, Match) else None, incoming.is_root
     if is_root and match and not incoming.is_edit:
-        plan_post(plan, incoming, binding, match, fields)
+        plan_post(plan, incoming, binding, match)
     elif triggers and is_root == incoming.is_edit:  # an edit of a post, or a new reply
         _follow_up(plan, incoming, binding, triggers, match, fields)
     if incoming.is_edit:
         return
     if not plan.decision and _is_a_mention(plan, incoming, binding):
-        _mention(plan, incoming, binding, fields)
+        _mention(plan, incoming, binding)
     if is_root:
         if not plan.decision and any(trigger.from_ for trigger in binding.spec.chat.triggers):
             plan.decided(Decision.UNMATCHED, binding, incoming.thread, incoming.ts)
@@ -33,10 +41,16 @@ def plan_bot_message(plan: Plan, incoming: Incoming, binding: Binding) -> None:
         _keep_as_context(plan, incoming)
 
 
-def plan_post(plan: Plan, incoming: Incoming, binding: Binding, match: Match, fields: Fields) -> None:
+def match_person_post(incoming: Incoming, binding: Binding) -> Match | None:
+    listening = for_person(binding.spec.chat.triggers, incoming.mentions_us)
+    found = first_match(listening, message_fields(incoming.raw)) if listening else None
+    return found if isinstance(found, Match) else None
+
+
+def plan_post(plan: Plan, incoming: Incoming, binding: Binding, match: Match) -> None:
     """A top-level message, by a bot or a person, that a trigger takes."""
     update, at = _update_for(plan, incoming, binding, match), float(incoming.ts)
-    state, count = update.state, firing_count(match.trigger, fields) if match.fires else 0
+    state, count = update.state, firing_count(match.trigger, message_fields(incoming.raw)) if match.fires else 0
     is_latest = at >= state.episode.fired_at
     decision = update.decide(match.fires, at, has_eased=is_latest and 0 < count < state.firing_count)
     if decision is Decision.REPEAT and not state.investigated:
@@ -45,6 +59,7 @@ def plan_post(plan: Plan, incoming: Incoming, binding: Binding, match: Match, fi
     if is_latest:
         state.firing_count = count
     if decision is Decision.STARTED:
+        fields = message_fields(incoming.raw, plan.names_in(incoming))
         ask = update.first_ask(match, fields, incoming.thread, "" if incoming.bot_id else incoming.user)
         decision = update.investigate(match, ask)
     update.save(with_note=decision not in (Decision.CLOSE_UNKNOWN, Decision.EASED))
@@ -118,7 +133,8 @@ def _is_a_mention(plan: Plan, incoming: Incoming, binding: Binding) -> bool:
     return any(trigger.type == "mention" for trigger in chat.triggers)
 
 
-def _mention(plan: Plan, incoming: Incoming, binding: Binding, fields: Fields) -> None:
+def _mention(plan: Plan, incoming: Incoming, binding: Binding) -> None:
+    fields = message_fields(incoming.raw, plan.names_in(incoming))
     ask = Ask(
         thread=incoming.thread,
         at=incoming.at,

@@ -1,5 +1,6 @@
 """One transaction's worth of decisions about an alert. Intake commits it, and a dry run only remembers it."""
 
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple, Protocol, TypeVar
 
@@ -8,6 +9,7 @@ from threadwire.core.base.audit import AuditEntry
 from threadwire.core.base.records import Delete, Key, Record, Save, Write
 from threadwire.core.chat.content import Content, ThreadLink
 from threadwire.core.chat.ids import ThreadId
+from threadwire.core.chat.messages import ChatMessage
 from threadwire.core.config import Binding
 from threadwire.core.thread.claims import Claim, Ignored
 from threadwire.core.thread.head import Head
@@ -40,6 +42,7 @@ class Plan:
     now: float
     correlation_id: str
     is_paused: bool = False
+    names_in: Callable[[ChatMessage], Mapping[str, str]] = lambda _: {}  # of the people and channels that it mentions
 
     heads: dict[str, Head] = field(default_factory=dict)
     rows: list[Row] = field(default_factory=list)

@@ -109,7 +109,7 @@ def _replay_message(plan: Plan, incoming: Incoming, binding: Binding) -> Replaye
     if incoming.bot_id and not is_ours:
         plan_bot_message(plan, incoming, binding)
     elif isinstance(found, Match):
-        plan_post(plan, incoming, binding, found, fields)
+        plan_post(plan, incoming, binding, found)
     if is_ours:
         decision = "ours"
     elif plan.decision and (listening or incoming.mentions_us):

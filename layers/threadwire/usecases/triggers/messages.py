@@ -3,11 +3,9 @@
 from threadwire.core.chat import sentences
 from threadwire.core.chat.messages import Incoming
 from threadwire.core.config import Binding
-from threadwire.core.slack.reading import message_fields
 from threadwire.core.triggers.episodes import Decision
-from threadwire.core.triggers.messages import plan_bot_message, plan_post
+from threadwire.core.triggers.messages import match_person_post, plan_bot_message, plan_post
 from threadwire.core.triggers.plan import Plan
-from threadwire.core.triggers.rules import Match, first_match, for_person
 from threadwire.usecases.base.permissions import refuses_author
 from threadwire.usecases.base.services import Services
 from threadwire.usecases.triggers.planning import carry_out
@@ -26,16 +24,14 @@ def take_bot_message(services: Services, incoming: Incoming, binding: Binding) -
 def take_person_post(services: Services, incoming: Incoming, binding: Binding) -> bool:
     """A person's top-level post. False leaves it to be taken as a mention, or passed over."""
     triggers = binding.spec.chat.triggers
-    if incoming.is_direct or not (listening := for_person(triggers, incoming.mentions_us)):
+    if incoming.is_direct or not (match := match_person_post(incoming, binding)):
         return False
-    fields = message_fields(incoming.raw)
-    match = first_match(listening, fields)
-    if not isinstance(match, Match) or services.is_paused(binding) or refuses_author(services, incoming, binding):
+    if services.is_paused(binding) or refuses_author(services, incoming, binding):
         return False
     is_a_mention = incoming.mentions_us and any(trigger.type == "mention" for trigger in triggers)
 
     def fill(plan: Plan) -> None:
-        plan_post(plan, incoming, binding, match, fields)
+        plan_post(plan, incoming, binding, match)
         if is_a_mention and plan.decision is not Decision.STARTED:
             raise _ForTheMentionTrigger
 
