@@ -1,5 +1,7 @@
 """What a message that is already in Slack does: a post can start an investigation, a reply or an edit cannot."""
 
+import re
+
 from threadwire.core.base import limits
 from threadwire.core.chat.messages import Incoming
 from threadwire.core.config import Binding, Trigger
@@ -134,14 +136,15 @@ def _is_a_mention(plan: Plan, incoming: Incoming, binding: Binding) -> bool:
 
 
 def _mention(plan: Plan, incoming: Incoming, binding: Binding) -> None:
-    fields = message_fields(incoming.raw, plan.names_in(incoming))
+    names = plan.names_in(incoming)
+    said = re.sub(r"(?<=[@#])\w+", lambda id: names.get(id[0], id[0]), incoming.said)
     ask = Ask(
         thread=incoming.thread,
         at=incoming.at,
         correlation_id=incoming.correlation_id,
         ts=incoming.ts,
         source="bot",
-        text=mention_prompt({**fields, "text": incoming.said}),
+        text=mention_prompt({**message_fields(incoming.raw, names), "text": said}),
         opens=plan.peek(incoming.thread).opened_by is None,
         mentions_us=True,
     )
