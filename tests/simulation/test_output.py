@@ -8,7 +8,7 @@ import pytest
 from tests.simulation.alerting import AlertWorld
 from tests.simulation.world import World
 from tests.support.alerts import alertmanager, preset
-from threadwire.core.agents.messages import Pause, Text, ToolRequest
+from threadwire.core.agents.messages import Fault, Pause, Text, ToolRequest
 from threadwire.core.base import limits
 from threadwire.core.base.metrics import Metric
 from threadwire.core.chat import sentences
@@ -252,6 +252,26 @@ def test_arguments_of_any_size_are_shown_whole_and_can_be_approved(size, scope, 
         world.settle()
         assert [answer.approved for answer in world.agent.runs[0].answers] == [True]
         assert (len(world.answers(root)), len(world.slack.files)) == (count + 1, files)
+
+
+def test_a_quiet_task_leaves_no_stream_open_and_costs_no_more_writes(world):
+    root = world.slack.mention("hang")
+    world.run(5 * limits.MINUTE)
+    [message], before = world.answers(root), len(world.slack.calls)
+    assert not message.streaming and [button.label for button in message.buttons] == ["Stop"]
+    world.run(5 * limits.MINUTE)
+    assert [call.method for call in world.slack.calls[before:]] == []
+
+
+@pytest.mark.parametrize("chat", [{}, {"output": "final"}])
+def test_stop_is_seen_to_be_heard_while_the_agent_is_slow_to_stop(chat):
+    with World(binding={"chat": chat}) as world:
+        root = world.slack.mention("hang")
+        world.run(10)
+        world.agent.refusal = Fault.UNREACHABLE
+        world.reply(root, "stop")
+        world.run(3)
+        assert "Stopping" in world.texts(root)[0] and not world.offered(root, "Stop")
 
 
 def test_stop_stays_below_the_text_of_a_long_reply(world):

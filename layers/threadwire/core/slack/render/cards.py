@@ -55,7 +55,7 @@ def plan_title(view: ReplyView) -> str:
         activity = activity_card(view)
         return activity.title if activity else WORKING
     failed = sum(step.state == "failed" for step in view.steps)
-    count = counted(len(view.steps), "step") + (f", {failed} failed" if failed else "")
+    count = counted(len(view.steps), "step") + (f", {failed} not successful" if failed else "")
     running = [card for card in step_cards(view, 1) if card.status == "in_progress"]
     doing = activity_card(view) or next(iter(running), None)
     return f"{doing.title} ({count})" if doing else count

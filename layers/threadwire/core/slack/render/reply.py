@@ -65,7 +65,7 @@ def _without_text(view: ReplyView, reduction: Reduction) -> list[Message]:
         blocks.append(sentence_block(sentence))
     elif view.steps:
         text = preview(plan_title(view))
-        blocks.append(aside("No text yet." if view.running else "No text."))
+        blocks.append(aside("These are the steps so far."))
     elif activity:
         text = preview(activity.title)
         blocks.append(aside(activity.title))
