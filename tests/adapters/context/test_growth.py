@@ -6,7 +6,8 @@ from itertools import pairwise
 import pytest
 
 from tests.support.hosted import ANA, Hosted, agent, tool
-from tests.support.models import PROVIDERS, call, say, use
+from tests.support.http_stub import Response
+from tests.support.models import CURRENT, PROVIDERS, call, say, use
 from threadwire.core.agents.messages import Actor
 from threadwire.core.base import limits
 from threadwire.core.base.records import Save
@@ -101,3 +102,19 @@ def test_memory_grows_too_but_is_never_copied_to_the_thread_or_sent_on_anothers_
     assert "likes tables" in model.conversation(3)
     stored = [entry.model_dump_json() for entry in hosted.store.scan([Entry], "state")]
     assert not [text for text in (*stored, json.dumps(model.bodies[5])) if "ledger" in text or "tables" in text]
+
+
+@pytest.mark.parametrize("api", CURRENT)
+def test_signed_reasoning_stays_valid_through_the_clock_a_trim_and_a_deploy(model, server, api):
+    """The stand-in refuses reasoning that is stale or missing, as each provider does."""
+    context = {"mode": "budget", "budget": 2000, "toolResultsKeptWhole": 0}
+    hosted = on_call(model, server, api, context=context)
+    server.respond = lambda request: Response(200, b"word " * 300)
+    for number in range(5):
+        if number == 3:
+            helper = agent(model=model.spec(api), guidance="Be brief. Use @disk.", context=context)
+            hosted.deploy(helper, tool("disk", server.url, readOnly=True))
+        hosted.runtime.ahead = number * 20 * limits.MINUTE
+        model.script(say("", call("disk"), thinking="hm"), say("Seen.", thinking="so"))
+        assert hosted.ask("DiskFull").text == "Seen."
+    assert hosted.measurement.results_cleared

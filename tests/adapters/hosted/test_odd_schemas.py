@@ -7,7 +7,7 @@ from mcp.types import Tool as McpTool
 
 from tests.support.hosted import HOST, Hosted, agent, tool
 from tests.support.mcp_server import mcp_server
-from tests.support.models import PROVIDERS, call, refuse, say, use
+from tests.support.models import CURRENT, call, refuse, say, use
 
 TEXT = {"type": "string"}
 SCHEMAS = {
@@ -36,7 +36,7 @@ def findings(hosted):
     return {each.subject.removeprefix("Agent default/helper, "): each for each in hosted.examine()}
 
 
-@pytest.mark.parametrize("provider", PROVIDERS)
+@pytest.mark.parametrize("provider", CURRENT)
 def test_odd_schemas_are_offered_and_wrong_ones_are_named_in_the_log(model, ops, provider):
     hosted = Hosted(agent(model=model.spec(provider), guidance="Use @ops."), ops)
     model.script(say("", call("ops_attach"), call("ops_find_team", name="Zoë")))
@@ -64,7 +64,7 @@ def test_doctor_names_the_tools_that_are_left_out_and_the_binding_stays_ready(mo
     hosted.agent.probe()
 
 
-@pytest.mark.parametrize("provider", PROVIDERS)
+@pytest.mark.parametrize("provider", CURRENT)
 @pytest.mark.parametrize("calls", [True, False])
 def test_doctor_offers_the_agents_tools_sends_a_result_and_runs_nothing(model, server, provider, calls):
     helper = agent(model=model.spec(provider), guidance="Use @restart.")
