@@ -7,6 +7,7 @@ import json
 import re
 import statistics
 import time
+from itertools import product
 from pathlib import Path
 
 import psutil
@@ -17,7 +18,7 @@ from tests.support.hosted import HOST, documents, tool
 from tests.support.hosted import agent as hosted_agent
 from tests.support.http_stub import Response, event, event_stream, result, stub
 from tests.support.mcp_server import mcp_server
-from tests.support.models import CURRENT, say, scripted_model, use
+from tests.support.models import say, scripted_model, use
 from tests.support.sandbox import running_sandbox
 from threadwire.core.base import limits
 
@@ -94,15 +95,16 @@ def fresh_peak(box, agent, words="hello", expected=DONE):
 
 
 def hosted_peaks():
-    """A turn with one call to a tool and an answer, on a current model of each API."""
+    """A turn with one call to a tool and an answer, on each provider's library."""
     with scripted_model() as model, stub(lambda _: Response(200, b"93% full")) as server, mcp_server() as fleet:
         tools = {"disk": tool("disk", server.url, inputSchema=HOST, readOnly=True)}
         tools["fleet_disk_usage"] = tool("fleet", mcp={"url": fleet.url}, readOnly=True)
-        cases = [(api, "disk") for api in CURRENT] + [("claude-on-bedrock", "fleet_disk_usage")]
+        cases = product(("claude-on-bedrock", "responses", "anthropic", "google"), tools)
+        options = {"environment": {"AWS_ENDPOINT_URL_BEDROCK_RUNTIME": model.url}, "scheduled_sweeps": False}
         for api, called in cases:
             helper = hosted_agent(model=model.spec(api), guidance=f"Use @{tools[called]['metadata']['name']}.")
             model.script(use(called, host="db1"), say(written(1500)))
-            with running_sandbox(config=documents(helper, tools[called]), cold=True, scheduled_sweeps=False) as box:
+            with running_sandbox(config=documents(helper, tools[called]), cold=True, **options) as box:
                 yield f"hosted, {api}{'' if called == 'disk' else ', MCP'}", peak_mb(turn(box, "hello", "w1 w2"))
 
 
