@@ -119,6 +119,17 @@ def test_a_person_sees_this_places_memory_and_erases_all_of_theirs_with_no_model
     assert "ledger" not in read()
 
 
+def test_a_turn_of_several_peoples_replies_keeps_their_memories_apart(hosted, model, teach):
+    teach("is new", actor=BO)
+    model.script(say("Hello."), notes("owns ledger"))
+    hosted.ask("I am leaving\n\nI own ledger", words_by_person={BO.id: "I am leaving", ANA.id: "I own ledger"})
+    assert "I own ledger" in model.conversation() and "leaving" not in model.conversation()
+
+    heard = hosted.ask("forget me\n\nand the disk?", words_by_person={BO.id: "forget me", ANA.id: "and the disk?"})
+    assert "each person who wrote" in heard.text
+    assert [memory.person for memory in memories(hosted)] == [ANA.id]
+
+
 def test_notes_that_were_being_written_do_not_undo_an_erasure(hosted, model, teach):
     teach("owns ledger")
     model.script(say("Noted."), lambda _: forget.forget_person(hosted.store, ANA.id) and notes("owns ledger", "more"))

@@ -9,7 +9,7 @@ from threadwire.core.config.agent import Agent, Child, Flow
 from threadwire.core.config.faults import Problem, suggestion
 from threadwire.core.config.tool import Tool
 from threadwire.core.hosted import builtin
-from threadwire.core.hosted.mentions import library_id, mentions, passages, tool_ids
+from threadwire.core.hosted.mentions import agent_texts, library_id, mentions, tool_ids
 from threadwire.core.hosted.sizes import declared_tools, uses
 
 
@@ -49,19 +49,19 @@ def _mention_problems(agent: Agent, scope: Scope) -> Iterator[Problem]:
     namespace, library = agent.metadata.namespace, scope.declared.get("Tool", {})
     children = [child.name for child in agent.spec.children]
     taken: dict[str, str] = {}
-    for passage in passages(agent):
-        for name in mentions(passage.text):
+    for written in agent_texts(agent):
+        for name in mentions(written.text):
             if (id := library_id(agent, name)) is None:
                 continue
             short = name.rpartition("/")[2]
             if id not in library and scope.whole:
                 known = [each.removeprefix(f"{namespace}/") for each in list(library)[:100]]
                 near = suggestion(name, [*known, *children, builtin.ASK_USER.name])
-                yield passage.field, f"@{name} is no Tool and no child.{near} For a plain @, write @@."
+                yield written.field, f"@{name} is no Tool and no child.{near} For a plain @, write @@."
             elif taken.setdefault(short, id) != id or short in children:
-                yield passage.field, f"@{name} would be a second tool named {short}. Rename one."
+                yield written.field, f"@{name} would be a second tool named {short}. Rename one."
             else:
-                yield from scope.reference(passage.field, "Tool", id, namespace)
+                yield from scope.reference(written.field, "Tool", id, namespace)
 
 
 def _child_problems(field: str, agent: Agent, child: Child, scope: Scope) -> Iterator[Problem]:

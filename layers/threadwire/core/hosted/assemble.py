@@ -48,8 +48,8 @@ class Prompt:
     system: Sequence[tuple[Section, str]]
     messages: Sequence[Message]
     tools: Sequence[ToolSpec] = ()
-    cache_after: Sequence[int] = ()  # places in `system`
-    cache_after_messages: Sequence[int] = ()  # places in `messages`
+    cache_after: Sequence[int] = ()  # positions in `system`
+    cache_after_messages: Sequence[int] = ()  # positions in `messages`
     cache_lifetime: Literal["5m", "1h"] = "5m"
     trace: Trace | None = None
     lookup: Lookup | None = None  # a new one, which must be stored for later requests to repeat
@@ -138,7 +138,7 @@ class _Draft:
 
     @property
     def _turn(self) -> int:
-        """The place of the message that is being answered."""
+        """The position of the message that is being answered."""
         return self.history.start_of(self.history.current)
 
     @property
@@ -176,24 +176,24 @@ class _Draft:
     def _messages(self, lookups: Sequence[Lookup], cut: Cut) -> list[Message]:
         history = self.history
         messages = latest(history, limits.FLOW_MESSAGES) if self.sources.step else trimmed(history, cut)
-        missing = len(history.messages) - len(messages)  # at the front, so that a later place is this much lower
+        missing = len(history.messages) - len(messages)  # at the front, so that a later position is this much lower
         messages = _without_reasoning(messages, lookups[0].before - missing)
         for lookup in reversed(lookups[1:]):
-            place, blocks = lookup.before - missing, lookup.blocks(self.sources)
-            messages[place:place] = [Message("context", text, section=section.value) for section, text in blocks]
+            position, blocks = lookup.before - missing, lookup.blocks(self.sources)
+            messages[position:position] = [Message("context", text, section=section.value) for section, text in blocks]
         return messages
 
 
 def _without_reasoning(messages: Sequence[Message], end: int) -> list[Message]:
     """Reasoning from before a new start was signed against the old one."""
     return [
-        replace(message, reasoning="") if message.reasoning and place < end else message
-        for place, message in enumerate(messages)
+        replace(message, reasoning="") if message.reasoning and position < end else message
+        for position, message in enumerate(messages)
     ]
 
 
 def _cache_points(messages: Sequence[Message]) -> list[int]:
     """The end of the last request, and of this one. From a point, a provider looks back only 20 blocks for a match."""
     last = len(messages) - 1
-    reply = next((place for place in range(last, 0, -1) if messages[place].role == "assistant"), None)
+    reply = next((position for position in range(last, 0, -1) if messages[position].role == "assistant"), None)
     return [reply - 1, last] if reply else [last]

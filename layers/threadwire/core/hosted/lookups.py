@@ -53,7 +53,7 @@ class Sources:
 class Lookup(Model):
     """What one turn put into the request. An empty field adds nothing."""
 
-    before: int  # the place in the conversation of the message that began the turn
+    before: int  # the position in the conversation of the message that began the turn
     is_start: bool = False  # it goes at the start of the request, and replaces all earlier ones
     time: str = ""
     # Digests, and never the lines: they are sent only on their person's turns, and only until they are erased.

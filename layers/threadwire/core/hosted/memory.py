@@ -19,6 +19,7 @@ from threadwire.core.hosted.assemble import Prompt
 from threadwire.core.hosted.messages import Message
 
 FORGOTTEN = "I have erased all that was remembered about you, in every channel. The threads themselves are unchanged."
+_FORGOTTEN_SOME = "I have erased all that was remembered about each person who wrote `forget me`, in every channel."
 _ASK_AGAIN = "I did nothing else, so please ask the rest again."
 # Quotes, shared messages, pasted output and our own line about files are not what the person says.
 _NOT_THEIR_OWN = re.compile(r"```.*?(?:```|\Z)|^>>>.*|^>[^\n]*|^\[Files were attached[^\n]*", re.DOTALL | re.MULTILINE)
@@ -116,7 +117,10 @@ def _command(words: str) -> Literal["show", "forget"] | None:
     return _COMMANDS.get(re.sub(r"^please |,? please$", "", one_line(words[:100]).lower().strip("`.!? ")))
 
 
-def forgotten(words: str) -> str:
+def forgotten(words: str, *, is_shared: bool) -> str:
+    """`is_shared` if `words` are several people's."""
+    if is_shared:
+        return f"{_FORGOTTEN_SOME} {_ASK_AGAIN}"
     return FORGOTTEN if _command(words) else f"{FORGOTTEN} {_ASK_AGAIN}"
 
 

@@ -11,7 +11,7 @@ _NAME = r"[A-Za-z0-9](?:[\w-]*[A-Za-z0-9])?"
 _MENTION = re.compile(rf"@@|(?<![\w/])@((?:{_NAME}/)?{_NAME})", re.ASCII)
 
 
-class Passage(NamedTuple):
+class AgentText(NamedTuple):
     """A text that can mention tools. One with a `name` is a procedure or a flow's step."""
 
     field: str
@@ -19,14 +19,14 @@ class Passage(NamedTuple):
     name: str = ""
 
 
-def passages(agent: Agent) -> list[Passage]:
+def agent_texts(agent: Agent) -> list[AgentText]:
     spec = agent.spec
-    found = [Passage("spec.guidance", spec.guidance)]
-    found += [Passage(f"spec.procedures.{n}.text", each.text, each.name) for n, each in enumerate(spec.procedures)]
+    found = [AgentText("spec.guidance", spec.guidance)]
+    found += [AgentText(f"spec.procedures.{n}.text", each.text, each.name) for n, each in enumerate(spec.procedures)]
     if spec.flow:
-        found.append(Passage("spec.flow.briefing", spec.flow.briefing))
+        found.append(AgentText("spec.flow.briefing", spec.flow.briefing))
         steps = enumerate(spec.flow.steps)
-        found += [Passage(f"spec.flow.steps.{n}.instructions", step.instructions, step.name) for n, step in steps]
+        found += [AgentText(f"spec.flow.steps.{n}.instructions", step.instructions, step.name) for n, step in steps]
     return found
 
 
@@ -48,7 +48,7 @@ def library_id(agent: Agent, name: str) -> str | None:
 
 def mentioned(agent: Agent, step: str | None = None) -> list[str]:
     """Every name that the Agent mentions or, for a flow, those that hold on one `step`."""
-    texts = (passage.text for passage in passages(agent) if step is None or passage.name in ("", step))
+    texts = (written.text for written in agent_texts(agent) if step is None or written.name in ("", step))
     return mentions("\n".join(texts))
 
 

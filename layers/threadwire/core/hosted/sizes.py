@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from threadwire.core.config.agent import Agent
 from threadwire.core.config.tool import Tool
-from threadwire.core.hosted.mentions import Passage, mentions, passages, tool_ids
+from threadwire.core.hosted.mentions import AgentText, agent_texts, mentions, tool_ids
 from threadwire.core.hosted.messages import ToolSpec
 from threadwire.core.hosted.team import described
 
@@ -47,14 +47,14 @@ def uses(agent: Agent, tools: Mapping[str, Sequence[ToolSpec]]) -> list[Use]:
     """Its use of every limit. `tools` holds, by id, what each library Tool that it mentions offers."""
     spec, allowed = agent.spec, agent.spec.limits
 
-    def tokens(texts: Iterable[Passage], besides: str = "") -> int:
-        parts = [passage.text for passage in texts]
+    def tokens(texts: Iterable[AgentText], besides: str = "") -> int:
+        parts = [written.text for written in texts]
         ids = tool_ids(agent, mentions("\n".join(parts)))
         in_tools = sum(len(tool.text) for id in ids for tool in tools.get(id, ()))
         return _tokens(len(besides) + sum(map(len, parts)) + in_tools)
 
-    guidance = [passage for passage in passages(agent) if not passage.name]
-    procedures = [passage for passage in passages(agent) if passage.name]
+    guidance = [written for written in agent_texts(agent) if not written.name]
+    procedures = [written for written in agent_texts(agent) if written.name]
     attached = [tool for id in tool_ids(agent) for tool in tools.get(id, ())]
     kind, all_of_them = ("step", "spec.flow.steps") if spec.flow else ("procedure", "spec.procedures")
     return [

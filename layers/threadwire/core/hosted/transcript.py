@@ -17,7 +17,7 @@ from threadwire.core.hosted.language import Language
 from threadwire.core.hosted.messages import Call, Message
 from threadwire.core.hosted.results import Result, is_unknown
 
-Outcome = Literal["completed", "failed", "canceled", "rejected", "out_of_steps", "out_of_tokens", "context_limit"]
+RunOutcome = Literal["completed", "failed", "canceled", "rejected", "out_of_steps", "out_of_tokens", "context_limit"]
 
 
 class Entry(Record):
@@ -44,11 +44,14 @@ class Run(Model):
     first: int  # that message's index
     at: float
     person: str = ""
-    words: str = ""  # their start, to search and to remember by
+    words: str = ""  # the start of the message, to search and to remember by
+    # Only where the message holds several people's replies.
+    words_of_person: str | None = None
+    asked_to_be_forgotten: tuple[str, ...] = ()
     steps: int = 0
     resumes: int = 0  # since the last message was added
     step_chosen: bool = False
-    outcome: Outcome | None = None
+    outcome: RunOutcome | None = None
     sentence: str = ""  # why it failed, for the thread
 
     # About the first call that has no result.
@@ -57,6 +60,10 @@ class Run(Model):
     child_task: Task | None = None
     pause: Pause | None = None
     answer: Answer | None = None
+
+    @property
+    def persons_words(self) -> str:
+        return self.words if self.words_of_person is None else self.words_of_person
 
     def leave_call(self) -> None:
         self.started, self.child, self.child_task, self.pause, self.answer = False, "", None, None, None
@@ -116,9 +123,9 @@ def _earlier(exchange: Sequence[Remark]) -> Message:
     return Message("earlier", block)
 
 
-def call_id(index: int, place: int) -> str:
+def call_id(index: int, position: int) -> str:
     """Ours, since a provider's can be empty or repeat. Nine letters and digits suit the strictest of them."""
-    return f"c{index % 1_000_000:06}{place:02}"
+    return f"c{index % 1_000_000:06}{position:02}"
 
 
 def artifact_id(index: int) -> str:

@@ -9,6 +9,7 @@ from threadwire.core.agents.messages import AgentError, Answer, Fault, Named, Pa
 from threadwire.core.agents.port import AgentStream
 from threadwire.core.base import limits
 from threadwire.core.base.records import Conflict
+from threadwire.core.hosted import memory
 from threadwire.core.hosted.instructions import fit_for_instructions
 from threadwire.core.hosted.messages import Message
 from threadwire.core.hosted.transcript import HostedSession, Run, artifact_id, opening, snapshot
@@ -82,10 +83,7 @@ class HostedAgent:
         if session and session.run.id == request.message_id:
             self._resume(Journal(assignment, session), listener)
             return
-        person = request.actor.id if request.actor and not assignment.is_child else ""
-        run = Run(
-            id=request.message_id, first=0, at=assignment.now(), person=person, words=request.words[:_WORDS_CHARS]
-        )
+        run = self._new_run(request)
         if session:
             journal, messages = Journal(assignment, session), [Message("user", request.text)]
             self._abandon(journal)
@@ -96,11 +94,20 @@ class HostedAgent:
         session.run = run
         session.measurement.start_turn(run.at)
         session.variables |= fit_for_instructions(request.variables)
-        if person:
-            session.language = session.language.after(request.words)
+        if run.person:
+            session.language = session.language.after(request.words_by_person.get(run.person, request.words))
         journal.write(*messages)
         listener.tell(Named(session.task))
         self._loop(journal, listener)
+
+    def _new_run(self, request: Request) -> Run:
+        person = request.actor.id if request.actor and not self._assignment.is_child else ""
+        now, words = self._assignment.now(), request.words[:_WORDS_CHARS]
+        run = Run(id=request.message_id, first=0, at=now, person=person, words=words)
+        if by_person := request.words_by_person:
+            run.words_of_person = by_person.get(person, "")[:_WORDS_CHARS]
+            run.asked_to_be_forgotten = tuple(id for id, own in by_person.items() if memory.command(own) == "forget")
+        return run
 
     def _new_session(self, id: str, run: Run) -> HostedSession:
         agent, thread = self._assignment.agent, self._assignment.conversation.thread

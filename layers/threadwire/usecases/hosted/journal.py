@@ -8,7 +8,7 @@ from threadwire.core.hosted import results
 from threadwire.core.hosted.lookups import Lookup
 from threadwire.core.hosted.messages import Call, History, Message
 from threadwire.core.hosted.results import Result
-from threadwire.core.hosted.transcript import Entry, HostedSession, Outcome, Run, unanswered
+from threadwire.core.hosted.transcript import Entry, HostedSession, Run, RunOutcome, unanswered
 from threadwire.usecases.hosted.assignment import Assignment
 
 
@@ -54,11 +54,11 @@ class Journal:
         self.run.leave_call()
         self.write(Message("tool", result.text, call_id=call.id, failed=result.failed))
 
-    def end_early(self, outcome: Outcome, sentence: str = "", also: Sequence[Write] = ()) -> None:
+    def end_early(self, outcome: RunOutcome, sentence: str = "", also: Sequence[Write] = ()) -> None:
         """End the turn without an answer, leaving no call without a result and no message without a reply."""
         closing = []
-        for place, call in enumerate(unanswered(self.messages)):
-            tell = results.unknown if self.run.started and place == 0 else results.not_run
+        for position, call in enumerate(unanswered(self.messages)):
+            tell = results.unknown if self.run.started and position == 0 else results.not_run
             closing.append(Message("tool", tell("the turn ended first").text, call_id=call.id, failed=True))
         closing.append(Message("assistant", f"[This turn ended without an answer: {outcome}.]", failed=True))
         self.run.leave_call()

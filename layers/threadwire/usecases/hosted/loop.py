@@ -6,11 +6,11 @@ from functools import cached_property
 from threadwire.core.agents.measurement import Note
 from threadwire.core.agents.messages import Ended, Paused, Text
 from threadwire.core.config.context import AgentContext
-from threadwire.core.hosted import flow, memory
+from threadwire.core.hosted import flow
 from threadwire.core.hosted.assemble import assemble
 from threadwire.core.hosted.messages import Message
 from threadwire.core.hosted.reply import CUT_OFF, ModelError, Trouble
-from threadwire.core.hosted.transcript import Outcome, artifact_id
+from threadwire.core.hosted.transcript import RunOutcome, artifact_id
 from threadwire.usecases.hosted import memories
 from threadwire.usecases.hosted.assignment import Assignment
 from threadwire.usecases.hosted.delegation import OpenChild
@@ -20,7 +20,7 @@ from threadwire.usecases.hosted.sources import Gathered, gather
 from threadwire.usecases.hosted.stream import Listener
 from threadwire.usecases.hosted.tool_calls import ToolCalls
 
-_OUTCOMES: dict[Trouble, Outcome] = {Trouble.DECLINED: "rejected", Trouble.TOO_LONG: "context_limit"}
+_OUTCOMES: dict[Trouble, RunOutcome] = {Trouble.DECLINED: "rejected", Trouble.TOO_LONG: "context_limit"}
 
 
 class Loop:
@@ -55,8 +55,8 @@ class Loop:
         journal, run = self._journal, self._journal.run
         if call := journal.next_call:
             self._tool_calls.make(call, lambda: self._gathered.offers)
-        elif run.person and (command := memory.command(run.words)):
-            self._reply(memories.obey(self._assignment, run, command))
+        elif answer := memories.obey(self._assignment, run):
+            self._reply(answer)
         elif run.steps >= self._assignment.agent.spec.limits.max_steps:
             journal.end_early("out_of_steps")
         else:

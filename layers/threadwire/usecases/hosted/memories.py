@@ -1,11 +1,9 @@
 """Reading, writing, showing and erasing what is remembered of a person."""
 
-from typing import Literal
-
 from threadwire.core.base.audit import AuditEntry
 from threadwire.core.base.records import Save
 from threadwire.core.chat.ids import ThreadId
-from threadwire.core.hosted.memory import Remembered, forgotten, own_words
+from threadwire.core.hosted.memory import Remembered, command, forgotten, own_words
 from threadwire.core.hosted.transcript import Run
 from threadwire.usecases.hosted.assignment import Assignment
 from threadwire.usecases.hosted.model_calls import ModelCalls
@@ -25,7 +23,7 @@ def recall(assignment: Assignment, person: str) -> Remembered:
 def learn(assignment: Assignment, model_calls: ModelCalls, run: Run) -> bool:
     """False if nothing could be written. The person has their answer either way."""
     spec, thread = assignment.agent.spec, assignment.conversation.thread
-    if not (words := own_words(run.words)):
+    if not (words := own_words(run.persons_words)):
         return True
     try:
         notes = recall(assignment, run.person)
@@ -41,10 +39,18 @@ def learn(assignment: Assignment, model_calls: ModelCalls, run: Run) -> bool:
     return True
 
 
-def obey(assignment: Assignment, run: Run, command: Literal["show", "forget"]) -> str:
-    person = run.person
-    if command == "show":
-        return recall(assignment, person).shown()
+def obey(assignment: Assignment, run: Run) -> str:
+    """Carries out what the message asks of the memory, and returns the answer; "" if it asks nothing."""
+    asked = command(run.words) if run.person and run.words_of_person is None else None
+    if asked == "show":
+        return recall(assignment, run.person).shown()
+    people = (run.person,) if asked == "forget" else run.asked_to_be_forgotten
+    for person in people:
+        _erase(assignment, person)
+    return forgotten(run.words, is_shared=run.words_of_person is not None) if people else ""
+
+
+def _erase(assignment: Assignment, person: str) -> None:
     store, conversation = assignment.services.store, assignment.conversation
     keys = list(store.keys("state", Remembered.partition(person)))
     for key in keys:
@@ -60,4 +66,3 @@ def obey(assignment: Assignment, run: Run, command: Literal["show", "forget"]) -
         details={"places": len(keys)},
     )
     conversation.commit(Save(entry))
-    return forgotten(run.words)

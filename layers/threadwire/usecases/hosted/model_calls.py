@@ -15,7 +15,7 @@ from threadwire.core.base.waits import backoff, up_to
 from threadwire.core.config.language_model import LanguageModel
 from threadwire.core.hosted.assemble import Prompt
 from threadwire.core.hosted.reply import RETRACT, ModelError, Reply, Trouble
-from threadwire.core.hosted.transcript import Outcome
+from threadwire.core.hosted.transcript import RunOutcome
 from threadwire.usecases.hosted.assignment import Assignment
 from threadwire.usecases.hosted.ledger import Ledger
 from threadwire.usecases.hosted.stream import Listener
@@ -26,7 +26,7 @@ _BUSY = "The model is busy. Trying again…"
 class OverLimit(Exception):
     """The model must not be called, so the turn ends."""
 
-    def __init__(self, outcome: Outcome, sentence: str = "", writes: Sequence[Write] = ()) -> None:
+    def __init__(self, outcome: RunOutcome, sentence: str = "", writes: Sequence[Write] = ()) -> None:
         super().__init__(outcome)
         self.outcome, self.sentence, self.writes = outcome, sentence, writes
 

@@ -23,19 +23,19 @@ class Gathered(NamedTuple):
     offers: dict[str, Offer]
 
 
-class _Lookups:
+class _Fetches:
     def __init__(self, assignment: Assignment, session: HostedSession) -> None:
         self._assignment, self._session = assignment, session
         self._runtime = assignment.services.runtime
         self._jobs: list[Job] = []
 
-    def start(self, note: Note, look_up: Callable[[], T]) -> Callable[[], T | None]:
+    def start(self, note: Note, fetch: Callable[[], T]) -> Callable[[], T | None]:
         """Returns what to call, after `finish`, for the result. That is None if the look-up failed or is late."""
         outcome: list[T | Exception] = []
 
         def work() -> None:
             try:
-                outcome.append(look_up())
+                outcome.append(fetch())
             except Exception as error:
                 outcome.append(error)
 
@@ -58,8 +58,8 @@ class _Lookups:
 
 def gather(assignment: Assignment, session: HostedSession) -> Gathered:
     host, config, agent, run = assignment.host, assignment.config, assignment.agent, session.run
-    tools, lookups = library_tools(config, agent), _Lookups(assignment, session)
-    start = lookups.start
+    tools, fetches = library_tools(config, agent), _Fetches(assignment, session)
+    start = fetches.start
     remembers = agent.spec.memory.enabled and run.person
     memory = start(Note.MEMORY_UNREAD, partial(memories.recall, assignment, run.person)) if remembers else None
     views = [] if assignment.is_child else [screen.channel, screen.alert]
@@ -68,7 +68,7 @@ def gather(assignment: Assignment, session: HostedSession) -> Gathered:
     servers = {
         tool.id: start(Note.TOOLS_UNLISTED, partial(listing, host, agent, tool)) for tool in tools if tool.spec.mcp
     }
-    lookups.finish()
+    fetches.finish()
 
     library = {
         tool.id: (servers[tool.id]() or Listing()) if tool.spec.mcp else listing(host, agent, tool) for tool in tools
