@@ -45,7 +45,8 @@ def _without_prose(value: Any) -> Any:
         return [_without_prose(item) for item in value]
     if isinstance(value, dict):
         # A shape may have a member called "documentation", but a member is never a string.
-        return {key: _without_prose(item) for key, item in value.items() if not (key in _PROSE and type(item) is str)}
+        # The prose is blanked and not removed, since botocore reads that key of S3's client parameters.
+        return {key: "" if key in _PROSE and type(item) is str else _without_prose(item) for key, item in value.items()}
     return value
 
 

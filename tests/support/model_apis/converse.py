@@ -110,11 +110,14 @@ def _events(reply, signed):
     if reply.thinking:
         yield delta(0, reasoningContent={"text": reply.thinking})
         yield delta(0, reasoningContent={"signature": signed})
+        yield {"contentBlockStop": {"contentBlockIndex": 0}}
     for piece in rules.pieces(reply):
         yield delta(1, text=piece)
     if reply.throttled:
         yield {"throttlingException": {"message": "secret-detail"}}
         return
+    if reply.text:
+        yield {"contentBlockStop": {"contentBlockIndex": 1}}
     for index, (name, arguments) in enumerate(reply.calls, 2):
         start = {"toolUse": {"toolUseId": f"tooluse_{index}", "name": name}}
         yield {"contentBlockStart": {"contentBlockIndex": index, "start": start}}

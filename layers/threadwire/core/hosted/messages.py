@@ -49,7 +49,6 @@ class Message:
     failed: bool = False  # a tool that did, or our own note in place of an answer
     reasoning: str = ""  # of an assistant: JSON that only the model's adapter reads, to send it back
     section: str = ""  # of a `context` message: what was looked up, as a `Section`'s value
-    person: str = ""  # of a `context` message that stands for what is remembered of somebody; its text is stored apart
 
     @property
     def content(self) -> str:
