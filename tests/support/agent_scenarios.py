@@ -43,6 +43,10 @@ def answers(client):
     assert not client.remembers(heard.task.model_copy(update={"id": str(uuid.uuid4())}))
 
 
+def streams(client):
+    assert len(set(_send(client, "why is checkout slow?").texts)) > 3
+
+
 def uses_a_tool(client):
     heard = _send(client, "disk")
     assert heard.text.endswith("The tool said: db1 97% full")
@@ -115,15 +119,15 @@ def names_the_call_that_did_not_run(client):
     assert '"tool": "restart"' in text
 
 
-_APPROVALS = [answers, shows_a_tool_card, approve, deny]
+_APPROVALS = [answers, streams, shows_a_tool_card, approve, deny]
 SCENARIOS = {
     "langgraph": [*_APPROVALS, cancel_a_pause, asks_in_text, asks_inside_a_tool],
     "agno": [*_APPROVALS, cancel_a_pause, asks_with_choices, asks_inside_a_tool],
     "mastra": [*_APPROVALS, cancel_a_pause, asks_inside_a_tool],
     "kagent": [*_APPROVALS, asks_with_choices],
     "microsoft": [answers, uses_a_tool, cannot_take_a_decision],
-    "microsoft-streaming": [answers, uses_a_tool],
-    "pydantic-ai": [answers, uses_a_tool, gives_typed_output, names_the_call_that_did_not_run],
-    "javascript": [answers, asks_in_text],
+    "microsoft-streaming": [answers, streams, uses_a_tool],
+    "pydantic-ai": [answers, streams, uses_a_tool, gives_typed_output, names_the_call_that_did_not_run],
+    "javascript": [answers, streams, asks_in_text],
 }
 CASES = {f"{name}/{scenario.__name__}": (name, scenario) for name, each in SCENARIOS.items() for scenario in each}

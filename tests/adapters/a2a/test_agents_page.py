@@ -20,7 +20,7 @@ def examples(language):
     return re.findall(rf"```{language}\n(.*?)```", PAGE, re.DOTALL)
 
 
-@pytest.mark.parametrize("example", examples("yaml"), ids=range(6))
+@pytest.mark.parametrize("example", examples("yaml"))
 def test_each_backend_loads(example, tmp_path):
     rest = [resource("ChatConnection", "slack", {"platform": "slack", "credentialsSecretRef": {"name": "slack"}})]
     if "kind: Binding" not in example:
@@ -32,7 +32,7 @@ def test_each_backend_loads(example, tmp_path):
 
 
 def test_the_messages_are_those_on_the_wire():
-    turn, asking, decision = map(json.loads, examples("json"))
+    asking, decision, turn = map(json.loads, examples("json"))
     actor = Actor(id="U0123456789", name="On-call engineer", email="oncall@example.com")
     paused = streamed({"task": task(status={"state": "TASK_STATE_INPUT_REQUIRED", "message": asking})})
     with scripted(SendStreamingMessage=paused) as server:

@@ -116,9 +116,6 @@ class HttpRequest:
     repeatable: bool = False  # it does no harm if it runs twice
 
 
-Call = HttpRequest
-
-
 class Exchange:
     """One request and its response, as a context manager. It is cut after `seconds`, unless `allow` adds time.
 
