@@ -34,6 +34,17 @@ def test_a_mention_is_answered_once(box, name):
     assert (len(thread.answers), thread.text.count("Checkout is slow because")) == (1, 1)
 
 
+def test_a_question_with_unknown_data_shows_it_and_takes_an_approvers_reply(box):
+    serve(box, "langgraph", allowSelfApproval=False)
+    thread = box.mention("confirm")
+    thread.wait_for_text('{"host": "db1", "question": "Drain it?"}')
+    thread.reply('{"ok": "from the asker"}')
+    box.settle()
+    thread.mention('{"ok": "from the lead"}', user=LEAD)
+    thread.wait_for_answer("confirmed: from the lead")
+    assert "confirmed: from the asker" not in thread.text
+
+
 @with_approvals
 def test_approve_runs_the_tool_once(box, name):
     agent = serve(box, name)

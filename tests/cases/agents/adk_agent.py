@@ -8,7 +8,7 @@ from google.adk.agents import LlmAgent
 from google.adk.agents.run_config import StreamingMode
 from google.adk.models.base_llm import BaseLlm
 from google.adk.models.llm_response import LlmResponse
-from google.adk.tools import FunctionTool
+from google.adk.tools import FunctionTool, request_input
 from google.genai.types import Content, FunctionCall, Part
 from harness import command, has_option, note, note_run, paced, released, scripted_chunks, serve
 
@@ -42,9 +42,14 @@ class Scripted(BaseLlm):
         if words[0] in _TOOLS:
             yield reply(Part(function_call=FunctionCall(name=_TOOLS[words[0]], args={"host": "db1"})))
             return
+        if words[0] == "ask":
+            yield reply(Part(function_call=FunctionCall(name=request_input.name, args={"message": "Which cluster?"})))
+            return
         chunks, seconds = scripted_chunks(words)
         if result and result.name == "restart":
             chunks = ["Restarted ", "db1."] if "restarted" in result.response else ["Left db1 ", "alone."]
+        if result and result.name == request_input.name:
+            chunks = [f"Using {result.response['result']}."]
         thoughts = [Part(text="Private reasoning.", thought=True)] if words[0] == "think" else []
         if thoughts and stream:
             yield reply(*thoughts, partial=True)
@@ -67,6 +72,6 @@ def executor(runner):
     return A2aAgentExecutor(runner=runner, config=A2aAgentExecutorConfig(request_converter=noted_request))
 
 
-tools = [disk_usage, FunctionTool(restart, require_confirmation=True)]
+tools = [disk_usage, request_input, FunctionTool(restart, require_confirmation=True)]
 agent = LlmAgent(name="adk", description="Scripted agent", model=Scripted(), tools=tools)
 serve(to_a2a(agent, host="127.0.0.1", port=9, agent_executor_factory=executor))

@@ -116,7 +116,7 @@ def test_a_timeout_never_runs_the_tool_and_neither_does_a_typed_yes(box, agent):
     assert agent.tool_runs == []
 
 
-@on("sdk1", "sdk03", "strands")
+@on()
 def test_a_typed_reply_answers_a_question(box, agent):
     thread = box.mention("ask")
     thread.wait_for_text("Which cluster?")

@@ -1,8 +1,9 @@
-"""Google's Agent Development Kit: tool calls are marked data parts, and an approval is a call of a built-in tool."""
+"""Google's Agent Development Kit: tool calls are marked data parts, and a pause is a call of a built-in tool."""
 
 from collections.abc import Iterator
 
 from threadwire.core.agents.a2a.dialects.base import (
+    NO_PROMPT,
     Dialect,
     Prompt,
     ToolEvent,
@@ -12,6 +13,9 @@ from threadwire.core.agents.a2a.dialects.base import (
     tool_call,
     tool_request,
     tool_result,
+    typed_value,
+    usable_id,
+    whole,
 )
 from threadwire.core.agents.a2a.values import as_object, as_text
 from threadwire.core.agents.a2a.wire import Content
@@ -20,6 +24,7 @@ from threadwire.core.base import limits
 from threadwire.core.base.ports import Json
 
 CONFIRMATION = "adk_request_confirmation"
+_QUESTION = "adk_request_input"
 
 _TYPE_KEYS = ("adk_type", "kagent_type", "kagent.dev/a2a/part-type")
 _PREFIXES = ("adk_", "kagent_")
@@ -31,22 +36,35 @@ class Adk(Dialect):
     def read_pause(self, prompt: Prompt) -> Pause | None:
         if not any(map(type_key, prompt.parts)) and all(each.get("name") != CONFIRMATION for each in prompt.payloads):
             return None
+        if [each.get("name") for each in prompt.payloads] == [_QUESTION]:
+            return self._question(prompt.payloads[0])
         tools = tuple(
             tool_request(each.get("id"), original_call(each).get("name"), original_call(each).get("args"))
             for each in confirmations(prompt)
         )
         return Pause(dialect=self.name, request_id=tools[0].id, text=prompt.text, tools=tools)
 
+    def _question(self, call: Json) -> Pause:
+        arguments = as_object(call.get("args"))
+        text = as_text(arguments.get("message")).strip()
+        data = {key: arguments[key] for key in ("payload", "response_schema") if arguments.get(key)}
+        require(text or data, "it asks nothing")
+        request_id = usable_id(call.get("id"))
+        return Pause(dialect=self.name, request_id=request_id, text=text or NO_PROMPT, data=whole(data) if data else "")
+
     def phrase(self, pause: Pause, answer: Answer, stored: Prompt | None) -> Content:
-        decision = {"name": CONFIRMATION, "response": {"confirmed": answer.approved}}
-        marks = {"adk_type": "function_response"}
-        return Content([{"data": {"id": tool.id, **decision}, "metadata": marks} for tool in pause.tools])
+        if pause.tools:
+            return Content([_response(tool.id, CONFIRMATION, {"confirmed": answer.approved}) for tool in pause.tools])
+        value = typed_value(answer.text) if pause.data else answer.text
+        return Content(
+            [_response(pause.request_id, _QUESTION, value if isinstance(value, dict) else {"result": value})]
+        )
 
     def tool_events(self, holder: Json) -> Iterator[ToolEvent]:
         for part in parts_of(holder):
             data = as_object(part.get("data"))
             name = as_text(data.get("name"))
-            if not name or name == CONFIRMATION or not (key := type_key(part)):
+            if not name or name in (CONFIRMATION, _QUESTION) or not (key := type_key(part)):
                 continue
             kind, response = as_object(part["metadata"])[key], as_object(data.get("response"))
             if kind == "function_call":
@@ -78,6 +96,10 @@ def confirmations(prompt: Prompt) -> list[Json]:
 
 def original_call(confirmation: Json) -> Json:
     return as_object(as_object(confirmation.get("args")).get("originalFunctionCall"))
+
+
+def _response(call_id: str, name: str, response: Json) -> Json:
+    return {"data": {"id": call_id, "name": name, "response": response}, "metadata": {"adk_type": "function_response"}}
 
 
 def _awaits_a_person(name: str, response: Json) -> bool:
