@@ -33,6 +33,7 @@ class Run:
     task: Task
     request: Request
     started_at: float
+    decided_at: float = 0  # when its sender stored that it would send this
     events: list = field(default_factory=list)
     waiters: list = field(default_factory=list)
     text: str = ""
@@ -151,8 +152,11 @@ class Client:
         self._process = process
 
     def send(self, request):
+        decided_at = self._process.committed_at
+
         def begin():
             run = self._server.start(request)
+            run.decided_at = decided_at
             return run, 0, [Named(run.task)]
 
         return _Stream(self._world, self._process, lambda: self._call("send", begin))
@@ -193,7 +197,11 @@ class Client:
 
     def find(self, context_id, message_id):
         runs = self._server.runs
-        return self._call("find", lambda: next((r.task for r in runs if r.request.message_id == message_id), None))
+        task = self._call("find", lambda: next((r.task for r in runs if r.request.message_id == message_id), None))
+        fault = self._world.chaos.pick("lookup", ("lookup lags", "lookup incomplete"))
+        if fault == "lookup incomplete":
+            raise AgentError(Fault.LOOKUP_INCOMPLETE)
+        return None if fault else task
 
     def _call(self, name, effect):
         if self._server.refusal:
@@ -204,6 +212,7 @@ class Client:
             "throttle": lambda: AgentError(Fault.BUSY),
             "time out": lambda: AgentError(Fault.LOST),
             "time out after": lambda: AgentError(Fault.LOST),
+            "lands late": lambda: AgentError(Fault.LOST),
         }
         return self._world.chaos.call(self._process, f"agent.{name}", LATENCY, effect, errors)
 

@@ -5,6 +5,8 @@ from contextlib import suppress
 
 from botocore.exceptions import ClientError
 
+from threadwire.core.agents.messages import AgentError
+
 DEATHS = ("die before", "die after", "freeze before", "freeze after")
 
 
@@ -58,5 +60,5 @@ class Chaos:
 
 
 def _unheard(effect):
-    with suppress(ClientError):  # a write whose condition no longer holds
+    with suppress(ClientError, AgentError):  # a write whose condition no longer holds, or a task that is over
         effect()

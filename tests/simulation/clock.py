@@ -34,6 +34,7 @@ class Process:
     def __init__(self, clock, random):
         self.clock = clock
         self.is_alive = True
+        self.committed_at = 0  # when its latest transaction took effect
         self._random = random
         self._frozen_until = 0
         self._threads = []

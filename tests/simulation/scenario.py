@@ -1,25 +1,19 @@
-"""One seeded run: people mention, reply, approve, answer and stop while everything around them fails."""
+"""One seeded run: people talk to agents while everything around them fails, and then the promises are checked."""
 
 from dataclasses import dataclass, field
 from itertools import pairwise
 from random import Random
 
-from tests.simulation.promises import broken_promises
+from tests.simulation.people import People
+from tests.simulation.promises import HELD_UP, NOT_STOPPED, SILENT, broken_promises
 from tests.simulation.world import World
-from threadwire_sandbox.slack import DEVELOPER, ENGINEER, GUEST, LEAD, OUTSIDER
+from tests.support.sandbox import resource
+from threadwire_sandbox.slack import ALERTS, CHANNEL
 
 STORMY = 150  # seconds, after which no new fault strikes
-_SCRIPTS = ["short"] * 5 + [
-    "write 300 6",
-    "write 100 40",
-    "write 2500 3",
-    "approve",
-    "approve",
-    "ask",
-    "retract",
-    "fail",
-]
-_WITH_A_FILE = "write 7000 2"
+_RECOVERY = 190  # for a dead runner's slot to lapse, and a sweep to follow
+_HOGS = ["hang", "hang", "lines 200 4"]
+_ANSWERED_WITHIN, _STOPPED_WITHIN = 15, 3
 
 
 @dataclass
@@ -30,100 +24,83 @@ class Outcome:
     trace: list = field(repr=False)
 
 
-class People:
-    def __init__(self, world, random):
-        self.asked = {}  # each message's own word, and what was posted
-        self.chatter = []  # the word of each message that was not meant for the agent
-        self.roots = []
-        self._world = world
-        self._random = random
-        self._seen = set()
-
-    def converse(self):
-        for _ in range(self._random.randint(1, 2)):
-            self._world.clock.after(self._random.uniform(0, 5), self._open)
-
-    def _open(self):
-        random, clock = self._random, self._world.clock
-        if random.random() < 0.25:  # the agent is called into a thread that is under way
-            root = self._chat()
-            self._chat(thread_ts=root.ts, user=LEAD)
-            self._say(self._world.slack.mention, thread_ts=root.ts)
-        else:
-            root = self._say(self._world.slack.mention)
-        self.roots.append(root)
-        for _ in range(random.randint(0, 3)):
-            options = {"thread_ts": root.ts, "user": random.choice([ENGINEER, ENGINEER, LEAD])}
-            how = random.choice([self._world.slack.post, self._world.slack.mention])
-            clock.after(random.uniform(0, random.choice([1, 10, 40])), lambda h=how, o=options: self._say(h, **o))
-        if random.random() < 0.15:
-            clock.after(random.uniform(0.5, 20), lambda: self._world.reply(root, "stop", user=DEVELOPER))
-        self._watch(root, clock.now + STORMY + 60)
-
-    def _say(self, how, **options):
-        word = f"m{len(self.asked)}x"
-        script = _WITH_A_FILE if self._random.random() < 0.02 else self._random.choice(_SCRIPTS)
-        self.asked[word] = how(f"{word} {script}", **options)
-        return self.asked[word]
-
-    def _chat(self, **options):
-        self.chatter.append(f"c{len(self.chatter)}x")
-        return self._world.slack.post(f"{self.chatter[-1]} short", **options)
-
-    def _watch(self, root, until):
-        for message in self._world.answers(root):
-            for button in message.buttons if message.blocks else ():
-                if button.value not in self._seen:
-                    self._seen.add(button.value)
-                    self._consider(root, message, button)
-        if self._world.clock.now < until:
-            self._world.clock.after(3, lambda: self._watch(root, until))
-
-    def _consider(self, root, message, button):
-        random = self._random
-        presses = {"Approve": [0, 1, 1, 3], "Deny": [0, 0, 1], "Stop": [0] * 9 + [1], "Run again": [0, 2]}
-        for _ in range(random.choice(presses.get(button.label, [0]))):
-            user = random.choice([ENGINEER, LEAD, LEAD, GUEST, OUTSIDER] if button.label == "Approve" else [ENGINEER])
-            self._world.clock.after(
-                random.uniform(0, 3), lambda u=user: self._world.slack.press(message, button, user=u)
-            )
+def other_binding(spec):
+    backend = resource("AgentBackend", "other", {"url": "https://other.example.com"})
+    return [backend, resource("Binding", "other", spec | {"agent": {"backendRef": {"name": "other"}}})]
 
 
-def run(seed):
+def run(seed, modes=("auto", "auto", "all", "mention")):
     random = Random(f"people {seed}")
-    binding = {
-        "chat": {"output": random.choice(["live", "live", "live", "final"])},
-        "interactions": {"toolApprovals": True, "timeout": random.choice(["5s", "2m"])},
-    }
-    turn_timeout, capacity = random.choice([15, 60, 900]), random.choice([1, 3, 50])
-    with World(seed, turn_timeout=turn_timeout, capacity=capacity, binding=binding) as world:
+    chat = {"output": random.choice(["live", "live", "live", "final"]), "threadReplies": random.choice(modes)}
+    binding = {"chat": chat, "interactions": {"toolApprovals": True, "timeout": random.choice(["5s", "2m"])}}
+    has_hogs = random.random() < 0.1
+    has_two_bindings = has_hogs or random.random() < 0.3
+    extra = other_binding(binding | {"chat": chat | {"channel": ALERTS}}) if has_two_bindings else ()
+    turn_timeout, capacity = random.choice([15, 60, 900]), random.choice([3, 4] if has_hogs else [1, 3, 50])
+    with World(seed, turn_timeout=turn_timeout, capacity=capacity, binding=binding, extra=extra) as world:
         world.chaos.rate = random.choice([0.005, 0.02, 0.02, 0.05])
         world.delay_of = lambda payload: random.choice([0.02] * 6 + [0.5, 3, 20])
         world.agent.picks_context, world.agent.stores_text_late = random.random() < 0.2, random.random() < 0.2
+        world.agent.runs_unwatched = random.random() < 0.8
         approvals_on_record = []
         world.agent.on_tool_run = lambda run: approvals_on_record.append((run, world.audit("approval_decided")))
-        people = People(world, random)
-        people.converse()
+        channels = (CHANNEL, ALERTS) if has_two_bindings and not has_hogs else (CHANNEL,)
+        people = People(world, random, chat["threadReplies"], channels)
+        people.converse(until=world.clock.now + STORMY + 60)
+        hogs = [people.write(random.choice(_HOGS), mentions=True) for _ in range((capacity + 1) * has_hogs)]
         world.run(STORMY)
-        world.chaos.rate = 0
-        world.run(65)
+        world.chaos.rate, world.delay_of = 0, lambda payload: 0.02
+        world.run(_RECOVERY if hogs else 65)
         try:
+            broken = list(_beside_hogs(world, people, hogs)) if hogs else []
             world.settle()
-            broken = list(broken_promises(world, people, approvals_on_record))
+            # Whatever was left as context must reach the agent with the next turn.
+            for root in filter(people.exists, people.roots):
+                people.write("short", mentions=True, root=root)
+            world.settle()
+            broken += broken_promises(world, people, approvals_on_record)
         except AssertionError as unsettled:
-            broken = [("left silent", str(unsettled))]
-        counts = {
-            "messages": len(people.asked),
-            "agent runs": len(world.agent.runs),
-            "offers of Run again": sum(entry.outcome == "lookup_incomplete" for entry in world.audit("turn_ended")),
-            "messages run twice by a press of Run again": sum(
-                sum(word in run.request.words for run in world.agent.runs) > 1 for word in people.asked
-            ),
-            "late doubles deleted": sum(call.method == "chat.delete" and not call.error for call in world.slack.calls),
-            "fault: reorder": sum(later < earlier for earlier, later in pairwise(dict.fromkeys(world.stored_asks))),
-            **{f"fault: {fault}": count for fault, count in world.chaos.faults.items()},
-        }
-        trace = [(call.at, call.method, call.arguments) for call in world.slack.calls] + world.telemetry.lines
-        trace += [(entry.at, entry.event, entry.outcome, entry.details) for entry in world.audit()]
-        trace += [(float(m.ts), m.user, m.visible_text) for m in world.slack.messages.values()]
-    return Outcome(seed, broken, counts, trace)
+            broken = [(SILENT, str(unsettled))]
+        return Outcome(seed, broken, _counts(world, people, hogs), _trace(world))
+
+
+def _beside_hogs(world, people, hogs):
+    """One Binding has more tasks than there are runners, and none of them ends."""
+    other = people.write("write 3 1", mentions=True, channel=ALERTS)
+    world.run(_ANSWERED_WITHIN)
+    if not any(text.endswith("w2") for text in world.texts(other.posted)):
+        yield HELD_UP, f"another Binding got {world.texts(other.posted)}"
+    for hog in hogs:
+        was_followed = not any(entry.thread.endswith(hog.root) for entry in world.audit("turn_ended"))
+        world.reply(hog.posted, "stop")
+        world.run(_STOPPED_WITHIN)
+        running = [run for run in world.agent.runs if hog.words[0] in run.request.words and run.state == "working"]
+        if was_followed and running:
+            yield NOT_STOPPED, hog.words[0]
+
+
+def _counts(world, people, hogs):
+    runs = world.agent.runs
+    return {
+        "messages": len(people.written),
+        "edits": sum(len(one.words) - 1 for one in people.written),
+        "deletions": sum(one.is_deleted for one in people.written),
+        "tasks that never end": len(hogs),
+        "agent runs": len(runs),
+        "offers of Run again": sum(entry.outcome == "lookup_incomplete" for entry in world.audit("turn_ended")),
+        "messages run twice by a press of Run again": sum(
+            sum(word in run.request.words for run in runs for word in one.words) > 1 for one in people.written
+        ),
+        "messages deleted as doubles, or to be posted anew": sum(
+            call.method == "chat.delete" and not call.error for call in world.slack.calls
+        ),
+        "fault: reorder": sum(later < earlier for earlier, later in pairwise(dict.fromkeys(world.stored_asks))),
+        **{f"fault: {fault}": count for fault, count in world.chaos.faults.items()},
+    }
+
+
+def _trace(world):
+    trace = [(call.at, call.method, call.arguments) for call in world.slack.calls] + world.telemetry.lines
+    trace += [(entry.at, entry.event, entry.outcome, entry.details) for entry in world.audit()]
+    trace += [(run.started_at, "agent run", run.task.id, run.request.text) for run in world.agent.runs]
+    return trace + [(float(m.ts), m.user, m.visible_text) for m in world.slack.messages.values()]

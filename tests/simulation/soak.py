@@ -6,11 +6,16 @@ import sys
 from collections import Counter
 from concurrent.futures import ProcessPoolExecutor
 
+from tests.simulation import hosted_scenario, scenario
 from tests.simulation.promises import PROMISES
-from tests.simulation.scenario import run
 
 
-def judged(seed):
+def run(seed):
+    """Every fifth run has a hosted agent."""
+    return (hosted_scenario if seed % 5 == 4 else scenario).run(seed)
+
+
+def judged(seed, run=run):
     try:
         outcome = run(seed)
     except (AssertionError, SystemExit) as error:
@@ -27,7 +32,7 @@ def main():
     if options.runs == 1:
         for at, *rest in sorted(run(options.first).trace, key=lambda line: line[0]):
             print(f"{at % 100_000:9.3f}", *(str(part)[:300] for part in rest))
-    broken, counts = Counter(dict.fromkeys(PROMISES, 0)), Counter()
+    broken, counts = Counter(dict.fromkeys((*PROMISES, *hosted_scenario.PROMISES), 0)), Counter()
     with ProcessPoolExecutor(options.processes) as pool:
         for seed, faults, counted in pool.map(judged, range(options.first, options.first + options.runs), chunksize=10):
             counts.update(counted)

@@ -69,6 +69,8 @@ class Client:
             if operation == "put_item" and chaos.pick("botocore", ("resent",)):
                 serve(operation, request)  # botocore lost the answer, and tried again by itself
             answer = serve(operation, request)
+            if "TransactItems" in request:
+                self._process.committed_at = self._world.clock.now
             for action in request.get("TransactItems", ()):
                 if "Put" in action and action["Put"]["Item"]["kind"]["S"] == "ask":
                     self._world.stored_asks.append(action["Put"]["Item"]["sk"]["S"].rpartition("/")[2])

@@ -5,6 +5,7 @@ from threadwire.core.thread.routing import takes_plain_replies
 from threadwire.core.thread.rows import Ask, Correction
 from threadwire.core.turn import backlog
 from threadwire.core.turn.endings import cancel
+from threadwire.core.turn.events import CallKind
 from threadwire.core.turn.state import ThreadState
 from threadwire.core.turn.transitions import Phase
 
@@ -12,6 +13,8 @@ from threadwire.core.turn.transitions import Phase
 def correct(state: ThreadState, correction: Correction) -> None:
     if ask := next((ask for ask in state.asks if ask.ts == correction.ts), None):
         (_deleted if correction.is_deleted else _edited)(state, ask, correction)
+    if state.call is CallKind.PREPARE:  # the request that is being put together may hold the old text
+        state.hang_up()
     if correction.is_deleted and correction.ts == state.head.thread.root:
         end_all(state, until=correction.edit_ts)
 
@@ -34,8 +37,6 @@ def _edited(state: ThreadState, ask: Ask, correction: Correction) -> None:
     if loses_mention and (ask.opens or not state.route or not takes_plain_replies(state.binding, state.head, "")):
         state.session.leave_unsent(ask.ts)
         _take_out(state, ask, "mention_removed")
-    elif _is_in_turn(state, ask):
-        state.hang_up()  # its request is being put together, and must be again
 
 
 def _deleted(state: ThreadState, ask: Ask, correction: Correction) -> None:
@@ -54,7 +55,6 @@ def _take_out(state: ThreadState, ask: Ask, why: str) -> None:
             cancel(state, Outcome.DELETED, sentence="")
             return
         state.turn.asks.remove(ask.ts)
-        state.hang_up()
     state.remove(ask)
     state.save(state.session)
 
