@@ -28,15 +28,16 @@ def packages(stack, function):
     return {path.name for path in stack.shipped(function)[1].iterdir()}
 
 
-def run_as_shipped(function, program):
+def run_as_shipped(function, program, other_layer=None):
     """On an interpreter that sees the function's code and layer, and nothing else. Returns the JSON that it prints."""
     code, layer = everything().shipped(function)
     written = everything().functions[function]["Environment"]["Variables"]
     variables = {name: value if isinstance(value, str) else QUEUE_URL for name, value in written.items()}
+    variables.pop("THREADWIRE_TRACING", None)  # outside Lambda, the X-Ray SDK would want a client of its own
     result = subprocess.run(
         [packaging.lambda_python(), "-S", "-B", "-c", program],
         cwd=code,
-        env=variables | os.environ | {"PYTHONPATH": f"{code}:{layer}"},
+        env=variables | os.environ | {"PYTHONPATH": f"{code}:{other_layer or layer}"},
         capture_output=True,
         text=True,
     )
@@ -60,16 +61,42 @@ def test_hosted_libraries_go_only_to_the_functions_that_call_agents():
 
 
 @pytest.mark.parametrize("function", [*resources.FUNCTION_TIMEOUTS, "audit_events"])
-def test_a_handler_starts_on_what_it_ships_with_and_loads_no_hosted_library(function):
-    assert not imported_by(function) & HOSTED_LIBRARIES
+def test_a_handler_starts_on_what_it_ships_with_and_only_turns_loads_a_hosted_library(function):
+    """`turns` loads them as it starts, so that the first turn does not wait."""
+    assert bool(imported_by(function) & HOSTED_LIBRARIES) == (function == "turns")
 
 
-def test_slack_events_loads_no_library_but_botocore():
-    assert not imported_by("slack_events") & {"pydantic", "httpx", "re2", "aws_lambda_powertools"}
+def test_a_config_on_bedrock_ships_no_other_providers_sdk():
+    assert not packages(everything(), "turns") & {"openai", "anthropic", "google"}
+
+
+def test_the_layer_with_every_provider_opens_each_and_is_under_200_mb():
+    program = """
+import json
+from threadwire.adapters.models import providers
+from threadwire.adapters.models.endpoint import Credentials
+from threadwire.core.config.language_model import LanguageModel
+from threadwire.core.hosted.assemble import Prompt
+opened = []
+for name in ("openai", "azure", "anthropic", "google"):
+    model = LanguageModel.model_validate({"provider": name, "name": "a", "url": "http://127.0.0.1:9"})
+    opened.append(providers._opener(model)(model, Credentials("", {}, ()), Prompt([], []), 1).model.system)
+print(json.dumps(opened))
+"""
+    layer = packaging.build_layer(packaging.host_architecture(), EVERY_PROVIDER) / "python"
+
+    assert run_as_shipped("turns", program, layer) == ["openai", "azure", "anthropic", "google"]
+    assert sum(file.stat().st_size for file in layer.rglob("*")) < 200_000_000
+
+
+@pytest.mark.parametrize("function", ["slack_events", "webhooks"])
+def test_the_functions_that_face_the_internet_load_no_heavy_library(function):
+    assert not imported_by(function) & {"pydantic", "httpx", "re2", "boto3", "slack_sdk", "aws_xray_sdk"}
 
 
 def test_every_module_of_ours_imports_on_the_hosted_layer():
-    """Many imports are made late, so starting a handler does not show what it lacks. YAML is read only at synth."""
+    """Many imports are made late, so starting a handler does not show what it lacks. YAML is read only at synth,
+    and this config's models are on Bedrock."""
     program = """
 import importlib, json, pkgutil, threadwire
 missing = set()
@@ -80,7 +107,7 @@ for module in pkgutil.walk_packages(threadwire.__path__, "threadwire."):
         missing.add(error.name)
 print(json.dumps([*missing]))
 """
-    assert run_as_shipped("turns", program) == ["yaml"]
+    assert set(run_as_shipped("turns", program)) == {"yaml", "openai", "anthropic", "google"}
 
 
 def test_a_function_without_the_hosted_libraries_can_read_a_config_that_has_agents():
@@ -99,6 +126,7 @@ import json, os, botocore.session
 del os.environ["AWS_ENDPOINT_URL"]
 session, regions = botocore.session.get_session(), ("eu-west-1", "us-gov-west-1", "cn-north-1")
 clients = [session.create_client(service, region) for service in {EVERY_PROVIDER.services} for region in regions]
+session.create_client("s3").generate_presigned_url("get_object", {{"Bucket": "a-b", "Key": "c"}})  # signed, not sent
 print(json.dumps([[each.meta.endpoint_url, each.meta.service_model.operation_names] for each in clients]))
 """
     stock = subprocess.run([sys.executable, "-c", program], capture_output=True, check=True).stdout

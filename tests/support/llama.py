@@ -20,9 +20,7 @@ ROOT = HERE.parents[1]
 def server_program():
     if program := shutil.which("llama-server", path=ROOT / ".envs/llama/bin") or shutil.which("llama-server"):
         return program
-    sys.exit(
-        "llama-server is neither in .envs/llama nor on the PATH. docs/guides/hosted-agents.md says how to install it."
-    )
+    sys.exit("llama-server is neither in .envs/llama nor on the PATH. docs/guides/models.md says how to install it.")
 
 
 def model_file():
