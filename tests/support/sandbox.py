@@ -23,7 +23,7 @@ from threadwire_sandbox.sandbox import Sandbox
 from threadwire_sandbox.slack import CHANNEL, DM, ENGINEER
 from threadwire_sandbox.slack.delivery import SIGNING_SECRET, encode, signature_headers
 
-PATIENCE = 60
+PATIENCE = 30
 BINDING = "default/payments"
 
 

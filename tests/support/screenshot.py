@@ -14,7 +14,7 @@ PICTURE = Path(__file__).parents[2] / "docs" / "screenshot.png"
 def take(path):
     expect.set_options(timeout=PATIENCE * 1000)
     with demo_sandbox() as box, chromium() as browser:
-        page = browser.new_page(viewport={"width": 1280, "height": 940}, locale="en-US")
+        page = browser.new_page(viewport={"width": 1280, "height": 1000}, locale="en-US")
         page.goto(box.url)
         thread = page.get_by_role("region", name="Thread")
         example(page, "why is checkout slow?")

@@ -14,7 +14,7 @@ class Prompt(NamedTuple):
 
 
 PROMPTS = (
-    Prompt("why is checkout slow?", "Tool cards and a streamed answer", ("why", "latency")),
+    Prompt("why is checkout slow?", "Tool cards and a streamed answer", ("why", "latency", "again")),
     Prompt("restart checkout", "A tool that needs approval", ("restart", "approve", "approval")),
     Prompt("plan a deploy", "Questions with choices", ("deploy", "choose")),
     Prompt("draft a status update", "A question to answer by reply", ("status", "ask")),
@@ -25,8 +25,8 @@ PROMPTS = (
     Prompt("fail on purpose", "A task that fails", ("fail",)),
 )
 ORDER_PROMPTS = (
-    Prompt("where is order 1042?", "A hosted agent with a tool and a runbook"),
-    Prompt("refund order 1042", "A hosted tool that needs approval"),
+    Prompt("where is order 1042?", "A tool and a runbook"),
+    Prompt("refund order 1042", "A tool that needs approval"),
 )
 
 

@@ -2,6 +2,7 @@
 
 import asyncio
 import re
+import time
 from collections.abc import Callable
 from html import escape
 from typing import Annotated, TypeVar
@@ -14,6 +15,8 @@ from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
 from threadwire.core.base import limits
+from threadwire.core.thread.direct import DirectConversation, goes_on
+from threadwire.core.thread.head import Head
 from threadwire_sandbox.functions.gateway import read_body
 from threadwire_sandbox.pages import sample_alert
 from threadwire_sandbox.pages.people import PEOPLE
@@ -83,13 +86,24 @@ class Actions:
         ]
 
     def _post(self, post: Post) -> Json:
+        self._check(post.user, post.channel)
+        thread = post.thread_ts or self._conversation_that_goes_on(post.channel)
         with self._slack.lock:
-            self._check(post.user, post.channel)
             if post.thread_ts and (post.channel, post.thread_ts) not in self._slack.messages:
                 raise HTTPException(404, "That thread is gone.")
             text = self._as_sent(post.text)
             posted = self._slack.post(text, user=post.user, channel=post.channel, thread_ts=post.thread_ts)
-        return {"thread": post.thread_ts or posted.ts}
+            return {"thread": thread if (post.channel, thread) in self._slack.messages else posted.ts}
+
+    def _conversation_that_goes_on(self, channel: str) -> str | None:
+        """A direct message outside any thread is answered in the thread of a recent conversation, if there is one."""
+        binding = self._sandbox.config.direct_message_binding()
+        if self._slack.channels[channel].kind != "im" or not binding:
+            return None
+        store = self._sandbox.store
+        latest = store.get(DirectConversation, DirectConversation.key_of(channel))
+        head = latest and store.get(Head, Head.key_of(latest.thread))
+        return head.thread.root if head and goes_on(head, binding.spec.session.thread_ttl, time.time()) else None
 
     def _edit(self, edit: Edit) -> Json:
         with self._slack.lock:

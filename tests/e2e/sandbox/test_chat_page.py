@@ -13,7 +13,9 @@ def test_a_mention_gets_tool_cards_then_a_streamed_answer_to_vote_on(page, threa
     expect(thread.locator("article.person .mention")).to_have_text("@Threadwire")
     expect(thread.locator("article.streaming")).to_contain_text("query_metrics")
     expect(button(thread, "Useful")).to_be_visible()
-    expect(thread.locator(".card.complete")).to_contain_text(["query_metrics", "list_releases"])
+    expect(thread.get_by_text("list_releases")).to_be_hidden()
+    thread.locator(".plan summary").press("Enter")
+    expect(thread.locator(".card.complete:visible")).to_contain_text(["query_metrics", "list_releases"])
     expect(thread.get_by_role("cell", name="2.8 s")).to_be_visible()
     expect(thread.locator("pre")).to_contain_text("DB_POOL_SIZE=50")
     expect(page.locator("#channel article.open .replies")).to_have_text("1 reply")
@@ -63,6 +65,9 @@ def test_a_direct_message_needs_no_mention_and_a_reply_answers_a_question(page, 
     expect(thread.locator("blockquote")).to_have_text("Investigating. Checkout is slow.")
     page.reload()
     expect(thread.locator("blockquote")).to_have_text("Investigating. Checkout is slow.")
+    write(page.get_by_label("Message"), "echo and the page stays with the conversation")
+    expect(thread.locator("article.ours").last).to_contain_text("and the page stays with the conversation")
+    expect(thread.get_by_label("Reply")).to_be_focused()
 
 
 def test_stop_ends_a_running_answer_and_keeps_its_text(page, thread, tmp_path):
@@ -103,6 +108,8 @@ def test_a_long_answer_spans_messages_and_a_failure_says_what_to_do(page, thread
     example(page, "fail on purpose")
     expect(thread).to_contain_text("Reply to try again")
     expect(thread.locator(".card.error")).to_contain_text("query_metrics")
+    write(thread.get_by_label("Reply"), "try again")
+    expect(thread).to_contain_text("database connections")
 
 
 def test_a_progress_line_shows_and_the_calls_behind_it_are_listed(page, thread):
