@@ -1,5 +1,4 @@
-# Lambda's Python, where the machine has it. pyenv hides the versions that are not selected.
-PYTHON ?= $(shell PYENV_VERSION=3.13 python3.13 -c 'import sys; print(sys.executable)' 2>/dev/null || echo python3)
+PYTHON ?= python3
 BIN := .venv/bin
 WORKERS ?= auto
 PYTEST := $(BIN)/pytest --numprocesses $(WORKERS) --maxprocesses 4 --dist loadfile --quiet
@@ -40,8 +39,8 @@ screenshot: programs .venv/installed
 
 # After a change to the dependencies in pyproject.toml.
 requirements:
-	$(BIN)/uv pip compile pyproject.toml --group dev --universal --python-version 3.11 \
-		--generate-hashes --no-header --no-annotate --quiet --output-file requirements/dev.txt
+	$(BIN)/uv pip compile pyproject.toml --group dev --universal --python-version 3.15 \
+		--generate-hashes --no-header --no-annotate --quiet --upgrade --output-file requirements/dev.txt
 
 programs:
 	@.ci/install-programs

@@ -12,7 +12,8 @@ from constructs import Construct
 from threadwire_cdk import nag, packaging
 from threadwire_cdk.settings import Settings, Vpc
 
-RUNTIME = lambda_.Runtime.PYTHON_3_13
+# The CDK has no constant for this version yet.
+RUNTIME = lambda_.Runtime(f"python{packaging.PYTHON}", lambda_.RuntimeFamily.PYTHON, supports_snap_start=True)
 _ARCHITECTURES = {"arm64": lambda_.Architecture.ARM_64, "x86_64": lambda_.Architecture.X86_64}
 _NETWORK_ACTIONS = [
     "ec2:AssignPrivateIpAddresses",

@@ -27,7 +27,7 @@ from threadwire_cdk.faults import CannotDeploy
 
 Architecture = Literal["arm64", "x86_64"]
 
-PYTHON = "3.13"
+PYTHON = "3.15"
 REQUIREMENTS = Path(__file__).with_name("requirements")
 # Lambda's Amazon Linux 2023 has glibc 2.34.
 _PLATFORMS = {"arm64": "aarch64-manylinux_2_34", "x86_64": "x86_64-manylinux_2_34"}

@@ -18,10 +18,10 @@ _LOCAL_NAMES = (b"127.0.0.1", b"localhost")
 class LocalOnly:
     """Refuses a request that names another host, as after DNS rebinding, or that another site's page sent."""
 
-    def __init__(self, app: "ASGIApp") -> None:
+    def __init__(self, app: ASGIApp) -> None:
         self._app = app
 
-    async def __call__(self, scope: "Scope", receive: "Receive", send: "Send") -> None:
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] == "lifespan" or _is_local(dict(scope["headers"])):
             await self._app(scope, receive, send)
         else:
@@ -37,7 +37,7 @@ def _is_local(headers: dict[bytes, bytes]) -> bool:
 class Server(uvicorn.Server):
     """It ends, without waiting for long polls, when `should_exit` is set. Signals are its owner's business."""
 
-    def __init__(self, app: "ASGIApp", **options: Any) -> None:
+    def __init__(self, app: ASGIApp, **options: Any) -> None:
         quiet: dict[str, Any] = {
             "log_config": None,
             "log_level": "error",
@@ -59,7 +59,7 @@ class Server(uvicorn.Server):
 
 
 @contextmanager
-def serving(app: "ASGIApp", listener: socket.socket) -> Iterator[None]:
+def serving(app: ASGIApp, listener: socket.socket) -> Iterator[None]:
     """Serve from a thread of this process."""
     server = Server(app)
     thread = threading.Thread(target=server.run, args=([listener],), daemon=True)
@@ -76,7 +76,7 @@ def inherited_socket() -> socket.socket:
     return socket.socket(fileno=int(sys.argv[1]))
 
 
-def serve_for_parent(app: "ASGIApp", listener: socket.socket, **options: Any) -> None:
+def serve_for_parent(app: ASGIApp, listener: socket.socket, **options: Any) -> None:
     """In a `Child`: serve until the parent lets go or dies."""
     server = Server(LocalOnly(app), **options)
 

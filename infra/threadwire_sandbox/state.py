@@ -42,7 +42,7 @@ def demo_listener(directory: Path, tell: Callable[[str], None]) -> socket.socket
     if path.exists():
         try:
             return loopback.listen(int(path.read_text()))
-        except (OSError, ValueError, OverflowError):
+        except OSError, ValueError, OverflowError:
             tell("The demo agent's last port cannot be used. It has a new address, so its conversations start anew.")
     listener = loopback.listen()
     path.write_text(str(listener.getsockname()[1]))
@@ -52,5 +52,5 @@ def demo_listener(directory: Path, tell: Callable[[str], None]) -> socket.socket
 def _restore(workspace: Workspace, path: Path) -> None:
     try:
         workspace.restore(json.loads(path.read_bytes()))
-    except (ValueError, LookupError, TypeError):
+    except ValueError, LookupError, TypeError:
         raise SandboxError(f"{path} is damaged, or from a later release. Remove it, or name another folder.") from None

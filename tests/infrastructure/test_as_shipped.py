@@ -64,7 +64,7 @@ def test_a_trace_holds_the_calls_to_aws_and_none_of_their_text(folders, tmp_path
 
 
 def test_the_benchmarks_run_the_layer_on_lambdas_python_whichever_runs_them(folders, tmp_path, monkeypatch):
-    """The interpreter is a script that leaves a mark, so that it differs from this one even where this is 3.13."""
+    """The interpreter is a script that leaves a mark, so that it differs from this one even where this is Lambda's."""
     python, mark = tmp_path / "python", tmp_path / "ran"
     python.write_text(f'#!/bin/sh\ntouch "{mark}"\nexec "{packaging.lambda_python()}" "$@"\n')
     python.chmod(0o755)

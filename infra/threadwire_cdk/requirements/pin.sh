@@ -9,7 +9,7 @@ pin() {
     shift
     # shellcheck disable=SC2046
     uv pip compile "$name.in" --output-file "$name.txt" --constraints ../../../requirements/dev.txt \
-        --generate-hashes --no-header --no-annotate --quiet --python-version 3.13 --python-platform linux \
+        --generate-hashes --no-header --no-annotate --quiet --python-version 3.15 --python-platform linux \
         $(sed -n 's/^\([a-z0-9._-]*\)==.*/--no-emit-package=\1/p' /dev/null "$@")
     grep '^[^#]' "$name.txt" > "$name.tmp"
     mv "$name.tmp" "$name.txt"

@@ -69,5 +69,5 @@ def time_of(text: str, option: str, now: float) -> float:
             return now - TypeAdapter(Duration).validate_python(text)
         moment = datetime.fromisoformat(text)
         return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
-    except (ValueError, OverflowError):
+    except ValueError, OverflowError:
         raise CommandError(f"{option} takes an age such as 2h or 7d, or a UTC time such as 2027-01-31T09:00.") from None

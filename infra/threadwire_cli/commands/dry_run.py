@@ -1,7 +1,5 @@
 """`threadwire dry-run`: what a Binding's triggers would make of a channel's messages. It writes nothing."""
 
-from __future__ import annotations
-
 import argparse
 import json
 import time

@@ -1,7 +1,5 @@
 """`threadwire secret set`: store a secret that is typed unseen or piped in."""
 
-from __future__ import annotations
-
 import argparse
 import getpass
 import sys

@@ -10,8 +10,6 @@
 The AWS SDK is imported only by `connect`, so that `--help` stays quick.
 """
 
-from __future__ import annotations
-
 import argparse
 from collections.abc import Iterator
 from contextlib import contextmanager

@@ -30,7 +30,7 @@ class Sandbox(Deployment):
                 "aws_access_key_id": served["AWS_ACCESS_KEY_ID"],
                 "aws_secret_access_key": served["AWS_SECRET_ACCESS_KEY"],
             }
-        except (OSError, ValueError, LookupError, TypeError):
+        except OSError, ValueError, LookupError, TypeError:
             raise CommandError(f"No sandbox answers at {url}. Start one with `threadwire sandbox`.") from None
         super().__init__(Session(botocore_session=session_without_profile()), **options)
 

@@ -1,7 +1,5 @@
 """A deployment's secrets, which an operator writes and looks for but never needs to read."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
 from typing import TYPE_CHECKING, Any

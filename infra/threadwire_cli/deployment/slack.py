@@ -24,7 +24,7 @@ def bot_of(target: Deployment, token: str) -> str:
     try:
         response = httpx.post(url, headers=headers, timeout=limits.SLACK_CALL_TIME, trust_env=not target.is_local)
         reply = response.raise_for_status().json()
-    except (httpx.HTTPError, ValueError):
+    except httpx.HTTPError, ValueError:
         raise SlackUnreachable from None
     if not isinstance(reply, dict) or "ok" not in reply:
         raise SlackUnreachable

@@ -28,20 +28,20 @@ def settings(*, dynamodb_delay: float, record: bool) -> dict[str, str]:
     return {_SETTINGS: json.dumps([dynamodb_delay, record])} if dynamodb_delay or record else {}
 
 
-def metered(app: "ASGIApp") -> "ASGIApp":
+def metered(app: ASGIApp) -> ASGIApp:
     return Meter(app, *json.loads(os.environ[_SETTINGS])) if _SETTINGS in os.environ else app
 
 
 class Meter:
     """It sees only calls signed with the functions' key, so neither the sandbox's polling nor a test's own reads."""
 
-    def __init__(self, app: "ASGIApp", dynamodb_delay: float, record: bool) -> None:
+    def __init__(self, app: ASGIApp, dynamodb_delay: float, record: bool) -> None:
         self._app = app
         self._dynamodb_delay = dynamodb_delay
         self._record = record
         self._calls: list[AwsCall] = []
 
-    async def __call__(self, scope: "Scope", receive: "Receive", send: "Send") -> None:
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope.get("path") == CALLS_PATH:
             await send({"type": "http.response.start", "status": 200})
             return await send({"type": "http.response.body", "body": json.dumps(self._calls).encode()})
@@ -54,12 +54,12 @@ class Meter:
         if service == "dynamodb":
             await asyncio.sleep(self._dynamodb_delay)
 
-        async def reading() -> "Message":
+        async def reading() -> Message:
             message = await receive()
             request.extend(message.get("body", b""))
             return message
 
-        async def writing(message: "Message") -> None:
+        async def writing(message: Message) -> None:
             if self._record and message["type"] == "http.response.body":
                 self._calls.append(AwsCall(at, service, action, request.decode(), len(message.get("body", b""))))
             await send(message)

@@ -35,7 +35,7 @@ class QueueMapping:
                     WaitTimeSeconds=20,
                     MessageSystemAttributeNames=["All"],
                 ).get("Messages")
-            except (OSError, EmulatorError):
+            except OSError, EmulatorError:
                 messages = None
                 stopping.wait(1)
             if messages:

@@ -28,7 +28,7 @@ def route(path: str, function: Function) -> Route:
             if body is None:
                 return JSONResponse({"message": "Request Entity Too Large"}, 413)
             result = await asyncio.wrap_future(threads.submit(function.invoke, _event(path, request, body)))
-        except (InvocationFailed, ClientDisconnect):
+        except InvocationFailed, ClientDisconnect:
             return JSONResponse({"message": "Internal Server Error"}, 500)
         return Response(result.get("body"), result["statusCode"], result.get("headers"))
 

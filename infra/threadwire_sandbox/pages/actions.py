@@ -5,7 +5,7 @@ import re
 import time
 from collections.abc import Callable
 from html import escape
-from typing import Annotated, TypeVar
+from typing import Annotated
 
 from pydantic import AfterValidator, BaseModel, ValidationError
 from pydantic_core import PydanticCustomError
@@ -38,7 +38,6 @@ def _sendable(text: str) -> str:
 
 
 Typed = Annotated[str, AfterValidator(_sendable)]
-Form = TypeVar("Form", bound=BaseModel)
 
 
 class Post(BaseModel):
@@ -153,7 +152,7 @@ class Actions:
             raise HTTPException(404, "There is no such person in that channel.")
 
 
-def _route(name: str, form: type[Form], act: Callable[[Form], Json]) -> Route:
+def _route[Form: BaseModel](name: str, form: type[Form], act: Callable[[Form], Json]) -> Route:
     async def endpoint(request: Request) -> Response:
         if (body := await read_body(request, limits.REQUEST_BYTES)) is None:
             raise HTTPException(413, _TOO_LONG)

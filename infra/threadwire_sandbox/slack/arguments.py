@@ -3,10 +3,9 @@
 import json
 import re
 from collections.abc import Sequence
-from typing import Any, TypeVar
+from typing import Any
 
 Json = dict[str, Any]
-T = TypeVar("T")
 
 
 class Refusal(Exception):
@@ -42,7 +41,7 @@ class Arguments:
             raise Refusal("invalid_arguments", f"{name} must be a number")
         return float(self.text(name) or 0) or default
 
-    def structure(self, name: str, kind: type[T], error: str) -> T:
+    def structure[T](self, name: str, kind: type[T], error: str) -> T:
         """A private copy of a list or an object, empty if it was not given."""
         given = self._given.get(name, kind())
         try:
@@ -59,7 +58,7 @@ class Arguments:
             raise Refusal(error)
         return items
 
-    def page(self, items: Sequence[T], default: int, most: int) -> tuple[Sequence[T], Json]:
+    def page[T](self, items: Sequence[T], default: int, most: int) -> tuple[Sequence[T], Json]:
         """The slice that `cursor` and `limit` ask for, and the fields that lead to the next."""
         offset = (self.text("cursor") or "next:0").removeprefix("next:")
         if not offset.isdecimal():

@@ -21,7 +21,7 @@ def api_routes(workspace: Workspace) -> list[Route]:
         method = request.path_params["method"]
         try:
             arguments = await _arguments(request, method)
-        except (ValueError, TypeError):
+        except ValueError, TypeError:
             return JSONResponse({"ok": False, "error": "invalid_json"})
         token = request.headers.get("authorization", "").removeprefix("Bearer ") or arguments.get("token")
         arguments.pop("token", None)

@@ -89,7 +89,7 @@ def _extend(history: History, message: Message, arguments: Arguments) -> None:
     try:
         for chunk in chunks:
             _apply(blocks, chunk, message.folds_cards)
-    except (KeyError, TypeError, AttributeError):
+    except KeyError, TypeError, AttributeError:
         raise Refusal("invalid_chunks") from None
     if len(blocks) > block_kit.MOST_BLOCKS:
         raise Refusal("msg_blocks_too_many")

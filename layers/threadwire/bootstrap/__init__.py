@@ -1,7 +1,5 @@
 """Where adapters meet use cases. Imports are made late, so that each function loads only what it runs."""
 
-from __future__ import annotations
-
 import json
 import os
 from importlib import import_module

@@ -102,7 +102,7 @@ def test_a_lambda_function_gets_the_arguments_as_its_event(model, aws):
         archive.writestr("index.py", "def handler(event, context):\n    return {'db1': '93%'}[event['host']]\n")
     arn = aws_client("lambda").create_function(
         FunctionName=f"disk-{uuid.uuid4().hex}",
-        Runtime="python3.13",
+        Runtime="python3.15",
         Handler="index.handler",
         Role="arn:aws:iam::000000000000:role/disk",
         Code={"ZipFile": code.getvalue()},

@@ -15,4 +15,4 @@ def print_table(header, rows):
     first, *others = (max(map(len, column)) for column in zip(*lines, strict=True))
     print()
     for label, *cells in lines:
-        print("   ".join([label.ljust(first), *map(str.rjust, cells, others)]).rstrip(), flush=True)
+        print("   ".join([label.ljust(first), *map(str.rjust, cells, others, strict=False)]).rstrip(), flush=True)

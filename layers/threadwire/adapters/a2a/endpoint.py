@@ -44,7 +44,7 @@ class Endpoint:
         # A gateway may route by header, so two Bindings at one URL need not reach one agent.
         self.key = (self.url, backend.id, binding.id)
 
-    def for_probe(self) -> "Endpoint":
+    def for_probe(self) -> Endpoint:
         """The same agent, in an AgentCore session that no thread uses."""
         return Endpoint(self._backend, self._binding, self._conversation._replace(thread="probe"), self._secrets)
 

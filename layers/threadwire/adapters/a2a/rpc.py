@@ -65,7 +65,7 @@ class Rpc:
                 raise _refusal(exchange)
             return parse(exchange.read(limits.TASK_BYTES))
 
-    def replies(self, method: Method, params: Json) -> Generator[Json, None, None]:
+    def replies(self, method: Method, params: Json) -> Generator[Json]:
         """A call's results: one at least. The other version is tried only after an error that says nothing ran."""
         card = self.card()
         other: Version = "0.3" if card.version == "1.0" else "1.0"
@@ -94,7 +94,7 @@ class Rpc:
                 yield from replies
                 return
 
-    def _replies(self, version: Version, method: Method, params: Json, tenant: str) -> Generator[Json, None, None]:
+    def _replies(self, version: Version, method: Method, params: Json, tenant: str) -> Generator[Json]:
         streams, sends = method in ("SendStreamingMessage", "SubscribeToTask"), method.startswith("Send")
         accept = "text/event-stream, application/json" if streams else "application/json"
         headers = {"Content-Type": "application/json", "Accept": accept, **wire.headers(version)}

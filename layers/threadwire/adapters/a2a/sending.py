@@ -73,7 +73,7 @@ class _Send:
         self.last_message: Json | None = None  # the latest event, if it was a message
         self.streamed = self.over = self._heard = False
 
-    def replies(self) -> Generator[Json, None, None]:
+    def replies(self) -> Generator[Json]:
         rpc, card = self._rpc, self._rpc.card()
         if card.streaming is not False:
             self.streamed = True

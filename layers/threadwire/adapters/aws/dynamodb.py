@@ -6,7 +6,7 @@ from typing import Any
 
 from botocore.exceptions import ClientError
 
-from threadwire.adapters.aws.items import Item, R, decode, encode, key_attributes
+from threadwire.adapters.aws.items import Item, decode, encode, key_attributes
 from threadwire.core.base import resources
 from threadwire.core.base.formats import FORMAT
 from threadwire.core.base.ports import Runtime
@@ -31,17 +31,19 @@ class DynamoDb:
         self._environment = environment
         self._runtime = runtime
 
-    def get(self, kind: type[R], key: Key) -> R | None:
+    def get[R: Record](self, kind: type[R], key: Key) -> R | None:
         reply = self._client.get_item(TableName=self._name(key.table), Key=key_attributes(key), ConsistentRead=True)
         return decode([kind], reply["Item"]) if "Item" in reply else None
 
-    def query(
+    def query[R: Record](
         self, kinds: Sequence[type[R]], prefix: Key, *, newest_first: bool = False, limit: int | None = None
     ) -> Iterator[R]:
         options: Item = {"ScanIndexForward": not newest_first} | ({"Limit": limit} if limit else {})
         return islice(_records(kinds, self._partition(prefix, options)), limit)
 
-    def listed(self, kind: type[R], table: TableName, index: str, partition: str, start: str, end: str) -> Iterator[R]:
+    def listed[R: Record](
+        self, kind: type[R], table: TableName, index: str, partition: str, start: str, end: str
+    ) -> Iterator[R]:
         return _records([kind], self._index(table, index, partition, start, end))
 
     def listed_keys(self, table: TableName, index: str, partition: str, end: str) -> Iterator[Key]:
@@ -50,7 +52,7 @@ class DynamoDb:
     def keys(self, table: TableName, pk: str) -> Iterator[Key]:
         return _keys(table, self._partition(Key(table, pk, ""), {"ProjectionExpression": "pk, sk"}))
 
-    def scan(self, kinds: Sequence[type[R]], table: TableName) -> Iterator[R]:
+    def scan[R: Record](self, kinds: Sequence[type[R]], table: TableName) -> Iterator[R]:
         return _records(kinds, self._pages("scan", table, {"ConsistentRead": True}))
 
     def commit(self, *writes: Write) -> None:
@@ -146,7 +148,7 @@ class DynamoDb:
         return self._environment[resources.table_variable(table)]
 
 
-def _records(kinds: Sequence[type[R]], items: Iterator[Item]) -> Iterator[R]:
+def _records[R: Record](kinds: Sequence[type[R]], items: Iterator[Item]) -> Iterator[R]:
     return (record for item in items if (record := decode(kinds, item)))
 
 

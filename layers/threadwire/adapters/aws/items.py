@@ -2,12 +2,11 @@
 
 import bz2
 from collections.abc import Sequence
-from typing import Any, TypeVar
+from typing import Any
 
 from threadwire.core.base.formats import FORMAT, NewerFormat
 from threadwire.core.base.records import Key, Record
 
-R = TypeVar("R", bound=Record)
 Item = dict[str, Any]
 
 # JSON escapes can swell a reply of the largest size past DynamoDB's 400 KB, and zlib cannot always undo that.
@@ -29,7 +28,7 @@ def encode(record: Record, revision: str) -> Item:
     return item
 
 
-def decode(kinds: Sequence[type[R]], item: Item) -> R | None:
+def decode[R: Record](kinds: Sequence[type[R]], item: Item) -> R | None:
     """None for an item of another kind."""
     if int(item["format"]["N"]) > FORMAT:
         raise NewerFormat(item["pk"]["S"])

@@ -50,7 +50,7 @@ class SecretsManager:
             return known
         try:
             version = self._read(path, now, previous=previous)
-        except (BotoCoreError, ClientError):
+        except BotoCoreError, ClientError:
             if not (known and known.value):
                 raise
             version = known._replace(read_at=now)  # an outage of Secrets Manager must not take a working token away

@@ -51,7 +51,7 @@ def _pasted_fault(error: yaml.MarkedYAMLError, content: bytes, file: str) -> Fau
     except yaml.MarkedYAMLError as remaining:
         if _line_of(remaining) <= line:
             return None
-    except (ConfigError, yaml.reader.ReaderError):
+    except ConfigError, yaml.reader.ReaderError:
         pass  # another fault, which shows once this one is fixed
     return invisible.fault(file, above.count("\n", 0, len(above) - nearest.start()) + 1, nearest[0])
 

@@ -36,7 +36,7 @@ def trust(ca_pem: str = "", *, public: bool = False) -> ssl.SSLContext:
     if ca_pem:
         try:
             context.load_verify_locations(cadata=ca_pem)
-        except (ssl.SSLError, TypeError, ValueError):
+        except ssl.SSLError, TypeError, ValueError:
             raise AgentError(Fault.UNAUTHORIZED, "the CA secret is not a PEM certificate") from None
     return context
 
@@ -130,7 +130,7 @@ class Exchange:
         self._connection: _Connection | None = None
         self._over = self._late = self._started_sending = self._drained = False
 
-    def __enter__(self) -> "Exchange":
+    def __enter__(self) -> Exchange:
         threading.Thread(target=self._enforce_deadline, daemon=True).start()
         try:
             self._response = self._send()

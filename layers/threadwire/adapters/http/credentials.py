@@ -30,7 +30,7 @@ def require_private_if_cleartext(url: str) -> None:
         return
     try:
         found = socket.getaddrinfo(parts.hostname, None, type=socket.SOCK_STREAM)
-    except (OSError, UnicodeError):
+    except OSError, UnicodeError:
         raise AgentError(Fault.UNREACHABLE, "could not connect") from None
     if any(is_public(str(address[0])) for *_, address in found):
         raise AgentError(Fault.REJECTED, "credentials would go to a public address over plain http; use https")
@@ -76,7 +76,7 @@ def oauth2_token(oauth2: OAuth2, secret: str, ca_pem: str, hangup: Hangup, *, fr
             raise AgentError(Fault.UNAUTHORIZED, "the token endpoint gave no token")
         try:
             life = float(granted["expires_in"])  # a string, from some servers
-        except (KeyError, TypeError, ValueError, OverflowError):
+        except KeyError, TypeError, ValueError, OverflowError:
             life = _TOKEN_LIFE_UNSTATED
         _tokens[key] = (token, asked_at + life - min(_TOKEN_MARGIN, life / 2))
     return token
@@ -115,7 +115,7 @@ def signed(request: HttpRequest, sigv4: SigV4) -> HttpRequest:
     try:
         credentials = session().get_credentials()
         frozen = credentials and credentials.get_frozen_credentials()
-    except (BotoCoreError, ClientError):
+    except BotoCoreError, ClientError:
         raise AgentError(Fault.UNREACHABLE, "AWS credentials could not be read") from None
     if not frozen:
         raise AgentError(Fault.UNAUTHORIZED, "no AWS credentials")

@@ -65,7 +65,7 @@ class _Rewriter:
             for step in reference.split("/")[1:]:
                 name = unquote(step).replace("~1", "/").replace("~0", "~")
                 target = target[int(name) if isinstance(target, list) else name]
-        except (LookupError, TypeError, ValueError):
+        except LookupError, TypeError, ValueError:
             return {}
         if not isinstance(target, dict) or reference.partition("/")[0] != "#":
             return {}

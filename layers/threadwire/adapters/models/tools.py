@@ -21,7 +21,7 @@ def unfit(model: LanguageModel, tool: ToolSpec) -> str:
     """Why the model cannot take the tool in any form; "" if it can."""
     try:
         schema, _ = _fitted_schema(model, tool)
-    except (AttributeError, TypeError, ValueError, RecursionError):
+    except AttributeError, TypeError, ValueError, RecursionError:
         return "its input schema is not a JSON Schema, or is nested too deeply"
     is_claude = model.provider == "anthropic" or "claude" in model.name.lower()
     if is_claude and not all(map(_CLAUDE_ARGUMENT.fullmatch, schema["properties"])):

@@ -88,7 +88,7 @@ class WebApi:
 def _post(http: httpx.Client, url: str, **request: Any) -> httpx.Response:
     try:
         response = http.post(url, timeout=limits.SLACK_CALL_TIME, **request)
-    except (httpx.ConnectError, httpx.ConnectTimeout, httpx.PoolTimeout):
+    except httpx.ConnectError, httpx.ConnectTimeout, httpx.PoolTimeout:
         raise SlackError("service_unavailable") from None
     except httpx.RequestError:
         raise SlackError("no_answer") from None

@@ -32,7 +32,7 @@ def read(tool: CloudWatch, arguments: Json, seconds: float, now: Callable[[], fl
         end = _instant(arguments["end"]) if "end" in arguments else now()
         start = end - arguments.get("minutes", 60) * limits.MINUTE
         _stamp(start), _stamp(end)
-    except (ValueError, OverflowError):
+    except ValueError, OverflowError:
         return results.not_run("end must be a time such as 2026-01-31T14:00:00Z")
     if tool.read == "metrics":
         return _metric(aws, arguments, start, end, now())

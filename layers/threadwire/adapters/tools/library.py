@@ -48,7 +48,7 @@ class Library:
             return results.failure(why, message) if is_refusal else results.unknown(why)
         except ConnectionError:
             return results.not_run("AWS could not be reached")
-        except (BotoCoreError, HTTPError):
+        except BotoCoreError, HTTPError:
             return results.unknown("it timed out, or the connection broke")
 
     def check_access(self, tool: Tool) -> None:

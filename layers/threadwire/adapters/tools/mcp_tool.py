@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import AsyncIterator, Awaitable, Callable
-from typing import TypeVar
 
 import anyio
 import httpx2
@@ -18,8 +17,6 @@ from threadwire.core.config.tool import Tool
 from threadwire.core.hosted import results
 from threadwire.core.hosted.messages import ToolSpec
 from threadwire.core.hosted.results import Result
-
-T = TypeVar("T")
 
 _REFUSALS = (-32601, -32602)  # JSON-RPC's unknown method and invalid parameters
 
@@ -66,7 +63,7 @@ def _other(part: Json) -> str:
     )
 
 
-def _connected(tool: Tool, secrets: Secrets, seconds: float, work: Callable[[Client], Awaitable[T]]) -> T:
+def _connected[T](tool: Tool, secrets: Secrets, seconds: float, work: Callable[[Client], Awaitable[T]]) -> T:
     server = tool.spec.mcp
     assert server
     headers = server_headers(tool, server, secrets) | {"accept-encoding": "identity"}

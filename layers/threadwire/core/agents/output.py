@@ -91,7 +91,7 @@ class Output(Model):
             case Ended():
                 self._end(event)
 
-    def resumed(self) -> "Output":
+    def resumed(self) -> Output:
         """An empty output for the rest of the task after a pause. Later snapshots repeat what this one showed."""
         shown = dict(self.shown)
         for key, artifact in self.artifacts.items():

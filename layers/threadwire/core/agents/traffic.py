@@ -21,7 +21,7 @@ class Traffic(Model):
     recap: int = 0  # how much of it only brought a fresh context up to date
 
     @classmethod
-    def of(cls, request: Request, *, is_recap: bool) -> "Traffic":
+    def of(cls, request: Request, *, is_recap: bool) -> Traffic:
         traffic = cls(left_out=request.left_out, recap=request.context_tokens if is_recap else 0)
         traffic._add(Section.SENT_CONTEXT, request.context_tokens)
         traffic._add(Section.SENT_MESSAGE, tokens(request.text) - request.context_tokens)

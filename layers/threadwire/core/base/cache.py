@@ -1,11 +1,10 @@
 """Answers that a process may use again for a while."""
 
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any
 
 from threadwire.core.base.ports import Runtime
 
-T = TypeVar("T")
 _MOST_ENTRIES = 5000
 
 
@@ -14,7 +13,7 @@ class Cache:
         self._runtime = runtime
         self._entries: dict[str, tuple[float, Any]] = {}
 
-    def get(self, name: str, max_age: float, read: Callable[[], T]) -> T:
+    def get[T](self, name: str, max_age: float, read: Callable[[], T]) -> T:
         now = self._runtime.now()
         entry = self._entries.get(name)
         if entry is None or now - entry[0] >= max_age:

@@ -42,7 +42,7 @@ def check_size(body: bytes | str) -> None:
 def json_object(raw: bytes | str) -> dict[str, Any]:
     try:
         value = json.loads(raw)
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         raise Refusal(400, "the body is not JSON") from None
     if not isinstance(value, dict):
         raise Refusal(400, "the body is not a JSON object")
@@ -79,7 +79,7 @@ class QueuedEvent(NamedTuple):
         return json.dumps(message, separators=(",", ":"))  # ASCII only: SQS refuses some code points that JSON allows
 
     @classmethod
-    def loads(cls, body: str) -> "QueuedEvent":
+    def loads(cls, body: str) -> QueuedEvent:
         message = json.loads(body)
         if "detail-type" in message:  # EventBridge writes its event to the queue as it is
             at = datetime.fromisoformat(message["time"]).timestamp()

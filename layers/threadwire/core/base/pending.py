@@ -1,14 +1,11 @@
 """Work that runs beside its caller, so that calls which do not depend on each other take the time of one."""
 
 from collections.abc import Callable
-from typing import Generic, TypeVar
 
 from threadwire.core.base.ports import Runtime
 
-T = TypeVar("T")
 
-
-class Pending(Generic[T]):
+class Pending[T]:
     def __init__(self, runtime: Runtime, work: Callable[[], T]) -> None:
         self._values: list[T] = []
         self._error: Exception | None = None

@@ -1,31 +1,30 @@
 """All that the use cases need from the outside. Adapters implement these, and so does the simulation."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
-from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, TypeVar
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 if TYPE_CHECKING:
     from threadwire.core.base.metrics import Metric
     from threadwire.core.base.records import Key, Record, Write
     from threadwire.core.base.resources import QueueName, TableName
 
-R = TypeVar("R", bound="Record")
 Json = dict[str, Any]
 
 
 class Store(Protocol):
     """The tables. Reads by key are consistent; an index may lag."""
 
-    def get(self, kind: type[R], key: Key) -> R | None: ...
+    def get[R: Record](self, kind: type[R], key: Key) -> R | None: ...
 
-    def query(
+    def query[R: Record](
         self, kinds: Sequence[type[R]], prefix: Key, *, newest_first: bool = False, limit: int | None = None
     ) -> Iterator[R]:
         """The partition's records whose sort key starts with `prefix.sk`, in key order."""
 
-    def listed(self, kind: type[R], table: TableName, index: str, partition: str, start: str, end: str) -> Iterator[R]:
+    def listed[R: Record](
+        self, kind: type[R], table: TableName, index: str, partition: str, start: str, end: str
+    ) -> Iterator[R]:
         """Records between two sort keys, both included, of an index that holds whole items."""
 
     def listed_keys(self, table: TableName, index: str, partition: str, end: str) -> Iterator[Key]:
@@ -33,7 +32,7 @@ class Store(Protocol):
 
     def keys(self, table: TableName, pk: str) -> Iterator[Key]: ...
 
-    def scan(self, kinds: Sequence[type[R]], table: TableName) -> Iterator[R]:
+    def scan[R: Record](self, kinds: Sequence[type[R]], table: TableName) -> Iterator[R]:
         """Every record of these kinds. For rare operator commands only."""
 
     def commit(self, *writes: Write) -> None:

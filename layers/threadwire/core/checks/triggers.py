@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any, TypeVar, get_args
+from typing import Any, get_args
 
 from threadwire.core.base import limits
 from threadwire.core.base.alert_states import RESOLVED
@@ -18,7 +18,6 @@ from threadwire.core.triggers.sources import event_pattern_of, hook_of, with_acc
 from threadwire.core.triggers.template import TemplateError, parse, render
 from threadwire.core.triggers.timetable import check_cron, check_zone
 
-T = TypeVar("T")
 TEXT_CHECKS = TextChecks(regex=check_regex, template=parse)
 
 _BUILT_IN_VALUES = ("state", "key", "alertname")
@@ -156,7 +155,7 @@ def _schedule(trigger: Trigger, earlier: Sequence[Trigger]) -> Iterator[tuple[st
     yield from _refusal("timeZone", check_zone, trigger.time_zone)
 
 
-def _refusal(field: str, check: Callable[[T], None], value: T) -> Iterator[tuple[str, str]]:
+def _refusal[T](field: str, check: Callable[[T], None], value: T) -> Iterator[tuple[str, str]]:
     try:
         check(value)
     except ValueError as error:

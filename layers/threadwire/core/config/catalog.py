@@ -2,14 +2,12 @@
 
 import json
 from collections.abc import Mapping
-from typing import Any, NotRequired, Self, TypedDict, TypeVar
+from typing import Any, NotRequired, Self, TypedDict
 
 from threadwire.core.config.backend import AgentBackend
 from threadwire.core.config.binding import Binding
 from threadwire.core.config.connection import ChatConnection
 from threadwire.core.config.resource import Resource
-
-R = TypeVar("R", bound=Resource)
 
 
 class Contents(TypedDict):
@@ -34,10 +32,10 @@ class Config:
     def dumps(self) -> str:
         return json.dumps(self._contents, separators=(",", ":"), sort_keys=True)
 
-    def resource(self, kind: type[R], id: str) -> R | None:
+    def resource[R: Resource](self, kind: type[R], id: str) -> R | None:
         return self._resource(kind, id) if id in self._texts(kind) else None
 
-    def resources(self, kind: type[R]) -> list[R]:
+    def resources[R: Resource](self, kind: type[R]) -> list[R]:
         return [self._resource(kind, id) for id in sorted(self._texts(kind))]
 
     def count(self, kind: str) -> int:
@@ -108,7 +106,7 @@ class Config:
     def _texts(self, kind: type[Resource]) -> dict[str, str]:
         return self._contents["resources"].get(kind.__name__, {})
 
-    def _resource(self, kind: type[R], id: str) -> R:
+    def _resource[R: Resource](self, kind: type[R], id: str) -> R:
         key = (kind.__name__, id)
         if key not in self._built:
             self._built[key] = kind.model_validate(json.loads(self._texts(kind)[id]))

@@ -21,7 +21,7 @@ def parsed(text: str) -> dict[str, Any] | None:
     try:
         value = json.loads(text.strip() or "{}")
         json.dumps(value, allow_nan=False, ensure_ascii=False).encode()
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         return None
     return value if isinstance(value, dict) else None
 

@@ -37,7 +37,7 @@ class Trace(Model):
     def cut(self) -> Cut:
         return Cut(self.dropped, self.cleared)
 
-    def after(self, cut: Cut, now: float) -> "Trace":
+    def after(self, cut: Cut, now: float) -> Trace:
         pause = now - self.asked_at
         has_pauses = bool(self.asked_at) and pause < _LONG_CACHE and (self.has_pauses or pause > _SHORT_CACHE)
         return Trace(dropped=cut.dropped, cleared=cut.cleared, asked_at=now, has_pauses=has_pauses)

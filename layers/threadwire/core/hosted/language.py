@@ -51,7 +51,7 @@ class Language(Model):
     def note(self) -> str:
         return self.current if self.switched else ""
 
-    def after(self, words: str) -> "Language":
+    def after(self, words: str) -> Language:
         prose = _NOT_PROSE.sub(" ", words[:_SAMPLE]).lower()
         if request := _REQUEST.search(prose):
             return Language(current=request[1].capitalize(), switched=True, asked_for=True)

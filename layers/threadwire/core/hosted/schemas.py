@@ -36,7 +36,7 @@ def mismatch(arguments: Json, schema: Json) -> str:
     try:
         # With no registry of its own, the validator would fetch any URL that a schema refers to.
         error = best_match(_validator_class(schema)(schema, registry=Registry()).iter_errors(arguments))
-    except (Unresolvable, RecursionError):
+    except Unresolvable, RecursionError:
         return "the arguments could not be checked against the tool's schema"
     return f"{error.json_path}: {error.message}" if error else ""
 
@@ -60,7 +60,7 @@ def _compiles(pattern: str) -> bool:
         return False
     try:
         re.compile(pattern)
-    except (re.error, OverflowError):
+    except re.error, OverflowError:
         return False
     return True
 

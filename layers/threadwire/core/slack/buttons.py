@@ -44,7 +44,7 @@ def parse_press(payload: dict[str, Any]) -> Press | None:
     """The press in an interactivity payload; None if there is none of ours. Raises `NewerFormat`."""
     try:
         return _press(payload)
-    except (LookupError, TypeError, AttributeError, ValueError):
+    except LookupError, TypeError, AttributeError, ValueError:
         return None
 
 

@@ -16,7 +16,7 @@ class Installation(NamedTuple):
     homes: frozenset[str]  # the workspace's id and, on Enterprise Grid, its organisation's
 
     @classmethod
-    def of(cls, described: Json) -> "Installation":
+    def of(cls, described: Json) -> Installation:
         """From an event's `authorizations` entry, or from `auth.test`."""
         return cls(described["user_id"], _present(described.get("team_id"), described.get("enterprise_id")))
 

@@ -53,7 +53,7 @@ def worth_queueing(body: Json) -> Queued | None:
                 return _message(body)
             case "block_actions":
                 return _press(body)
-    except (KeyError, TypeError, AttributeError, IndexError):
+    except KeyError, TypeError, AttributeError, IndexError:
         raise Refusal(400, "the body is not a Slack event") from None
     return None
 

@@ -17,5 +17,5 @@ class Switches(Record):
         return Key("state", "switches", "switches")
 
     @classmethod
-    def read(cls, store: Store) -> "Switches":
+    def read(cls, store: Store) -> Switches:
         return store.get(cls, cls().key()) or cls()

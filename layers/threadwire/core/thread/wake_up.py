@@ -16,7 +16,7 @@ class WakeUp(NamedTuple):
         return json.dumps({"v": FORMAT, "thread": self.thread, "repair": self.repair, "slot": self.has_slot})
 
     @classmethod
-    def loads(cls, body: str) -> "WakeUp":
+    def loads(cls, body: str) -> WakeUp:
         message = json.loads(body)
         check_format(message["v"], "a message")
         return cls(ThreadId(message["thread"]), message["repair"], message.get("slot", False))

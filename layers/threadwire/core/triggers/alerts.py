@@ -52,7 +52,7 @@ class Alert(NamedTuple):
     def values(self) -> dict[str, str]:
         return {"state": self.state or (FIRING if self.fires else RESOLVED), "key": self.key, "alertname": self.name}
 
-    def with_others_firing(self, count: int) -> "Alert":
+    def with_others_firing(self, count: int) -> Alert:
         """For a group of which `count` more instances fire than this notification knows."""
         if not (count and self.group):
             return self
@@ -60,7 +60,7 @@ class Alert(NamedTuple):
         others = f"Another sender reports {counted(count, 'instance')} still firing, not listed here."
         return self._replace(fires=True, title=title, body=f"{others}\n{self.body}")
 
-    def resolved(self) -> "Alert":
+    def resolved(self) -> Alert:
         """The same alert, shown as over."""
         return self._replace(fires=False, title=f"[{RESOLVED}] {self.title.partition('] ')[2]}")
 

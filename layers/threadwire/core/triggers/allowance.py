@@ -2,13 +2,12 @@
 
 from collections.abc import Callable, Sequence
 from enum import StrEnum
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 from threadwire.core.base import limits
 from threadwire.core.config.trigger import TriggerLimits
 from threadwire.core.config.values import duration_text
 
-T = TypeVar("T")
 Starts = list[tuple[float, int]]  # when, and how many
 
 
@@ -25,7 +24,7 @@ class Allowance(NamedTuple):
     per_day: int  # 0 is no cap
 
     @classmethod
-    def of(cls, written: TriggerLimits) -> "Allowance":
+    def of(cls, written: TriggerLimits) -> Allowance:
         rate = written.rate_limit
         return cls(
             rate.max_runs, rate.per, min(rate.max_concurrent, limits.TRIGGER_CONCURRENT), written.max_runs_per_day
@@ -55,7 +54,7 @@ class Allowance(NamedTuple):
             kept[pair : pair + 2] = [(kept[pair + 1][0], kept[pair][1] + kept[pair + 1][1])]
         return kept
 
-    def still_running(self, holders: Sequence[T], is_running: Callable[[T], bool]) -> list[T]:
+    def still_running[T](self, holders: Sequence[T], is_running: Callable[[T], bool]) -> list[T]:
         """`holders` less those found to have ended. Each question is a read, so it stops once there is room."""
         unasked, running = list(holders), []
         while unasked:

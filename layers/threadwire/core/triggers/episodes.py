@@ -50,7 +50,7 @@ class Episode(Model):
         over = at - self.fired_at > thread.max_idle if was_open else at - self.began_at >= thread.cooldown
         return Decision.STARTED if over else Decision.REPEAT
 
-    def after(self, decision: Decision, at: float) -> "Episode":
+    def after(self, decision: Decision, at: float) -> Episode:
         match decision:
             case Decision.STARTED:
                 return Episode(began_at=at, fired_at=at, resolved_at=self.resolved_at if self.resolved_at > at else 0)
@@ -64,7 +64,7 @@ class Episode(Model):
                 return self.model_copy(update={"resolved_at": max(self.resolved_at, at)})
         return self
 
-    def noted(self) -> "Episode":
+    def noted(self) -> Episode:
         """With `notes` as the number of the note that should now tell the state, or 0 if there is nothing to say."""
         if self.is_open and not self.repeats:
             return self

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from typing import NamedTuple, Protocol, TypeVar
+from typing import NamedTuple, Protocol
 
 from threadwire.core.base import limits
 from threadwire.core.base.audit import AuditEntry
@@ -21,11 +21,9 @@ from threadwire.core.triggers.episodes import Decision
 from threadwire.core.triggers.records import CardPace, Digest, TriggerUsage
 from threadwire.core.triggers.rules import short_hash
 
-R = TypeVar("R", bound=Record)
-
 
 class RecordSource(Protocol):
-    def get(self, kind: type[R], key: Key) -> R | None: ...
+    def get[R: Record](self, kind: type[R], key: Key) -> R | None: ...
 
 
 class Quota(NamedTuple):

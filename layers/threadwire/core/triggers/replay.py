@@ -17,7 +17,7 @@ from threadwire.core.triggers.cards import plan_alert, plan_posted
 from threadwire.core.triggers.episodes import Decision
 from threadwire.core.triggers.hooks import Hook, read_webhook
 from threadwire.core.triggers.messages import plan_bot_message, plan_post
-from threadwire.core.triggers.plan import Plan, R
+from threadwire.core.triggers.plan import Plan
 from threadwire.core.triggers.rules import Match, Miss, first_match, for_bot, for_person
 from threadwire.core.triggers.sources import Offer, first_taken, for_hooks, hook_of, offers_of_event
 
@@ -41,7 +41,7 @@ class _Memory:
         self._duration = duration
         self._records: dict[Key, Record] = {}
 
-    def get(self, kind: type[R], key: Key) -> R | None:
+    def get[R: Record](self, kind: type[R], key: Key) -> R | None:
         record = self._records.get(key)
         if not isinstance(record, kind):
             return None
@@ -95,7 +95,7 @@ def _offers(binding: Binding, payload: object) -> list[Offer]:
             return offers_of_event(binding, payload, payload["account"])
         written = filter(None, (hook_of(binding, trigger) for trigger in binding.spec.chat.triggers))
         readings = read_webhook(list(map(Hook.loads, written)), payload)
-    except (ValueError, LookupError, TypeError, RecursionError):  # a file can hold anything
+    except ValueError, LookupError, TypeError, RecursionError:  # a file can hold anything
         return []
     return [Offer(for_hooks(binding, [hook.dumps() for hook in hooks]), alert) for hooks, alert in readings]
 

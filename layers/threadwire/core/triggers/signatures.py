@@ -39,7 +39,7 @@ def _standard(request: HttpRequest, secret: str, now: float) -> bool:
     try:
         key = base64.b64decode(secret.removeprefix("whsec_") + "==")
         is_recent = abs(now - int(timestamp)) <= limits.SIGNATURE_AGE
-    except (binascii.Error, ValueError, OverflowError):
+    except binascii.Error, ValueError, OverflowError:
         return False
     digest = hmac.digest(key, f"{id}.{timestamp}.".encode(errors="replace") + request.body, "sha256")
     expected = f"v1,{base64.b64encode(digest).decode()}"

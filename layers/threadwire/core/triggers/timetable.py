@@ -50,7 +50,7 @@ def check_zone(zone: str) -> None:
         raise ValueError(f"is not a time zone.{suggestion(zone, _zones()) or ' Write a name such as Europe/Berlin.'}")
 
 
-def _local_times(cron: str, start: datetime) -> "CronSim":
+def _local_times(cron: str, start: datetime) -> CronSim:
     from cronsim import CronSim, CronSimError  # here, so that a cold start for a mention does not pay for it
 
     try:

@@ -36,7 +36,7 @@ class Services:
     audit_retention: float | None = None
     latest_config: Callable[[], Config] | None = None  # follows `threadwire apply`; the sandbox has none
     account: str = ""  # the stack's own
-    examine_agent: Callable[[Binding], list["Finding"]] = lambda _: []  # of a hosted agent; it costs a few tokens
+    examine_agent: Callable[[Binding], list[Finding]] = lambda _: []  # of a hosted agent; it costs a few tokens
 
     def refresh_config(self) -> None:
         """Call only between pieces of work, so that each sees one config throughout."""

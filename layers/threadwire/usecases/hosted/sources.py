@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 from threadwire.core.agents.measurement import Note
 from threadwire.core.base import limits
@@ -14,8 +14,6 @@ from threadwire.usecases.hosted import knowledge, memories, screen
 from threadwire.usecases.hosted.assignment import Assignment
 from threadwire.usecases.hosted.model_calls import OverLimit
 from threadwire.usecases.hosted.toolbox import Listing, Offer, listing, live_uses, offered
-
-T = TypeVar("T")
 
 
 class Gathered(NamedTuple):
@@ -29,7 +27,7 @@ class _Fetches:
         self._runtime = assignment.services.runtime
         self._jobs: list[Job] = []
 
-    def start(self, note: Note, fetch: Callable[[], T]) -> Callable[[], T | None]:
+    def start[T](self, note: Note, fetch: Callable[[], T]) -> Callable[[], T | None]:
         """Returns what to call, after `finish`, for the result. That is None if the look-up failed or is late."""
         outcome: list[T | Exception] = []
 

@@ -15,7 +15,7 @@ _BACKLOG_CHARS = 500_000
 
 
 class CallEvent(NamedTuple):
-    call: "AgentCall"
+    call: AgentCall
     event: Event
     receipt: Mailbox | None  # the caller waits until something is put here
 

@@ -128,7 +128,7 @@ class HeldThread:
         while not stop.get(max(self.lease.next_beat - runtime.now(), 0.1)):
             try:
                 self.lease.beat()
-            except (LeaseLost, StaleRead):
+            except LeaseLost, StaleRead:
                 self.mailbox.put(True)
                 return
             except Exception as error:

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable
-from typing import TypeVar
 
 from threadwire.core.base import limits
 from threadwire.core.base.records import Conflict, Save
@@ -11,7 +10,6 @@ from threadwire.core.thread.slots import SLOT_LIFE, Claimant, Runners, RunnerSlo
 from threadwire.usecases.base.inbox import read_head, wake
 from threadwire.usecases.base.services import Services
 
-T = TypeVar("T")
 _ATTEMPTS = 30
 
 
@@ -73,7 +71,7 @@ class Slot:
         self._is_listed, self._renew_at, self._looked_at = True, now + SLOT_LIFE / 2, now
         return self._change(lambda slots: slots.take(self._thread, claimant, self._runners, now, is_owed=is_owed))
 
-    def _change(self, change: Callable[[RunnerSlots], T]) -> T:
+    def _change[T](self, change: Callable[[RunnerSlots], T]) -> T:
         seen, runtime = self._seen, self._services.runtime
         for attempt in range(_ATTEMPTS):
             slots = seen[0].model_copy(deep=True)

@@ -26,5 +26,5 @@ def replay_dead_letters(queues: Queues, runtime: Runtime) -> None:
 def _age(body: str, now: float) -> float:
     try:
         return now - QueuedEvent.loads(body).at
-    except (ValueError, LookupError, TypeError, NewerFormat):
+    except ValueError, LookupError, TypeError, NewerFormat:
         return float("inf")

@@ -60,7 +60,7 @@ class RpcError(Refusal):
     def says(self, phrase: str) -> bool:
         return phrase in self._words
 
-    def meaning(self, fault: Fault) -> "RpcError":
+    def meaning(self, fault: Fault) -> RpcError:
         """The same error, where the call that met it gives it another meaning."""
         return RpcError({"code": self.code}, fault)
 

@@ -24,7 +24,7 @@ class Message(Model):
     text: str
     blocks: list[Block]
 
-    def simplified(self) -> "Message":
+    def simplified(self) -> Message:
         """The whole content as plain text, with the controls, for when Slack refuses the blocks."""
         blocks: list[Block] = []
         lines: list[str] = []

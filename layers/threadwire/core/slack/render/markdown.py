@@ -60,7 +60,7 @@ class State(NamedTuple):
     def closer(self) -> str:
         return f"{self.fence.marker}\n" if self.fence else ""
 
-    def on_new_page(self) -> "State":
+    def on_new_page(self) -> State:
         """An open table starts again with its header, and a list with whichever item comes next."""
         rows, blocks = (1, 3) if self.table else (0, 1)
         return self._replace(list_margin=_CUT_OFF, previous="", piped=False, rows=rows, blocks=blocks)

@@ -26,7 +26,7 @@ class Read:
 @dataclass(frozen=True, slots=True)
 class Call:
     function: str
-    arguments: tuple["Expression", ...]
+    arguments: tuple[Expression, ...]
     kind: Kind
     depth: int
     is_piped: bool  # its last argument came through a |
@@ -40,8 +40,8 @@ class Choice:
     """An `if` or a `with`. The first branch whose condition holds is written."""
 
     moves_dot: bool
-    branches: tuple[tuple[Expression, "Body"], ...]
-    otherwise: "Body"
+    branches: tuple[tuple[Expression, Body], ...]
+    otherwise: Body
 
 
 Body = tuple[Expression | Choice, ...]

@@ -151,7 +151,7 @@ def question(text: object, choices: object = None, *, multiple: object = False) 
 def checked_choices(pause: Pause, answer: Answer) -> tuple[tuple[str, ...], ...]:
     """One answer for each question. kagent takes an off-list one as given, and an empty one wedges its task."""
     given = answer.choices or ((answer.text,),)
-    if len(given) != len(pause.questions) or not all(map(_fits, pause.questions, given)):
+    if len(given) != len(pause.questions) or not all(map(_fits, pause.questions, given, strict=False)):
         raise AgentError(Fault.REJECTED, "the answer does not fit the questions")
     return given
 
@@ -166,6 +166,6 @@ def typed_value(text: str) -> object:
     try:
         value = json.loads(text.strip().strip("`"))
         json.dumps(value, allow_nan=False)  # Python also reads NaN and Infinity, which no agent would
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         return text
     return value
