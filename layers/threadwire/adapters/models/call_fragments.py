@@ -50,7 +50,7 @@ class CallFragments:
         text = arguments if isinstance(arguments, str) else "" if arguments is None else json.dumps(arguments)
         call = self._named(index, id, name, text) if name else self._unnamed(index, id)
         if call and not name and call.named_again and call.is_followed_by(text):
-            call, name = None, call.name  # the name that it repeated was the start of this second call
+            name, call = call.name, None  # the name that it repeated was the start of this second call
         if call is None:
             self._calls.append(call := _Call(len(self._calls), index))
         call.named_again = bool(name and call.name and not text)

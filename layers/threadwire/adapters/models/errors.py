@@ -59,7 +59,7 @@ def model_error(error: Exception, secrets: Iterable[str]) -> ModelError:
     status = _status(error)
     said = _reason(error.body) or (error.message if error.body is None else str(error.body))
     words = f"{error.provider_error_code} {error.provider_error_type} {said}"
-    detail = " ".join(filter(None, [status and f"HTTP {status}", _code(error.provider_error_code)]))
+    detail = " ".join(filter(None, [f"HTTP {status}" if status else "", _code(error.provider_error_code)]))
     return ModelError(_trouble(error, status, words), detail or type(error).__name__, _quotable(said, secrets))
 
 

@@ -32,6 +32,7 @@ class Trace(Model):
     cleared: int = 0
     asked_at: float = 0
     has_pauses: bool = False  # that outlast a short cache, but not a long one
+    digests: tuple[int, ...] = ()  # format 1 placed its cache points by these; the next request drops them
 
     @property
     def cut(self) -> Cut:
