@@ -66,6 +66,10 @@ ScheduleName = Annotated[
     str, shaped(r"[a-z0-9]([a-z0-9-]*[a-z0-9])?", limits.SCHEDULE_NAME_CHARS, "lower-case letters, digits and -")
 ]
 Account = Annotated[str, shaped(r"[0-9]{12}", 12, "the 12 digits of an AWS account, in quotes")]
+# These are named here because, in an annotation inside `Trigger`, `limits` means its own field of that name.
+Cron = Annotated[str, at_most(limits.CRON_CHARS)]
+TimeZone = Annotated[str, at_most(limits.NAME_CHARS)]
+PromptTemplate = Annotated[str, at_most(limits.TEMPLATE_BYTES), AfterValidator(_valid_template)]
 
 
 class Sender(Section):
@@ -137,13 +141,13 @@ class Trigger(Section):
     pattern: dict[str, Any] | None = None
     alarms: Alarms = Field(default_factory=Alarms)
     name: ScheduleName | None = None
-    cron: Annotated[str, at_most(limits.CRON_CHARS)] | None = None
-    time_zone: Annotated[str, at_most(limits.NAME_CHARS)] = "UTC"
+    cron: Cron | None = None
+    time_zone: TimeZone = "UTC"
     match: dict[MessageField, Regex] = Field(default_factory=dict)
     exclude: dict[MessageField, Regex] = Field(default_factory=dict)
     extract: dict[ValueName, Extract] = Field(default_factory=dict, max_length=limits.EXTRACTS)
     thread: TriggerThread = Field(default_factory=TriggerThread)
-    prompt_template: Annotated[str, at_most(limits.TEMPLATE_BYTES), AfterValidator(_valid_template)] | None = None
+    prompt_template: PromptTemplate | None = None
     limits: TriggerLimits = Field(default_factory=TriggerLimits)  # a mention is never limited
 
     @classmethod
