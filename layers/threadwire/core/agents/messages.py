@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Literal
 
+from threadwire.core.agents.files import File
 from threadwire.core.base.model import Model
 
 
@@ -25,6 +26,15 @@ class Remark(Model):
     from_agent: bool = False
 
 
+class Place(Model):
+    """Where the conversation is. A direct message has no channel name, nor has a channel that could not be read."""
+
+    channel: str
+    channel_name: str = ""
+    thread: str = ""  # the ts of its first message
+    permalink: str = ""
+
+
 class Request(Model):
     """One turn, on its way to the agent."""
 
@@ -39,6 +49,10 @@ class Request(Model):
     left_out: int = 0  # replies that a budget took from it
     actor: Actor | None = None
     variables: dict[str, str] = {}  # noqa: RUF012 - what the trigger extracted
+    files: tuple[File, ...] = ()  # `words` or `earlier` names each where it was shared
+    # Blocks of linked threads and of the channel, and lines on what could not be passed on. `text` holds them too.
+    background: str = ""
+    place: Place | None = None
 
 
 class Task(Model):
@@ -129,6 +143,13 @@ class ToolResult:
 
 
 @dataclass(frozen=True, slots=True)
+class Attached:
+    """A file for the thread. It replaces an earlier one with the same id."""
+
+    file: File
+
+
+@dataclass(frozen=True, slots=True)
 class Snapshot:
     """The whole task so far. Its texts replace what was heard before."""
 
@@ -136,6 +157,7 @@ class Snapshot:
     progress: str = ""  # the stored progress line, which may be old: unlike a `Status`, it is no sign of life
     is_at_work: bool = field(default=False, compare=False)  # the task is known to be neither paused nor over
     updated: str = field(default="", compare=False)  # the agent's own mark of the task's last change, if it has one
+    files: tuple[File, ...] = ()  # each as if it were `Attached`
 
 
 @dataclass(frozen=True, slots=True)
@@ -156,7 +178,7 @@ class Ended:
     text: str = ""
 
 
-AgentEvent = Named | Text | Status | ToolCall | ToolResult | Snapshot | Paused | Ended
+AgentEvent = Named | Text | Status | ToolCall | ToolResult | Attached | Snapshot | Paused | Ended
 
 
 class Fault(StrEnum):

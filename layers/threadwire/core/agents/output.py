@@ -5,7 +5,18 @@ from typing import Literal
 
 from pydantic import Field
 
-from threadwire.core.agents.messages import AgentError, Ended, Fault, Snapshot, Status, Text, ToolCall, ToolResult
+from threadwire.core.agents.files import File
+from threadwire.core.agents.messages import (
+    AgentError,
+    Attached,
+    Ended,
+    Fault,
+    Snapshot,
+    Status,
+    Text,
+    ToolCall,
+    ToolResult,
+)
 from threadwire.core.base import limits
 from threadwire.core.base.model import Model
 from threadwire.core.base.redact import redact
@@ -50,6 +61,7 @@ class Output(Model):
     progress: str = ""
     artifacts: dict[str, _Rope] = Field(default_factory=dict)
     calls: dict[str, Step] = Field(default_factory=dict)
+    files: dict[str, File] = Field(default_factory=dict)  # each is in the bucket, and is uploaded once the reply closes
     # Tokens, which stand in for the answer until an artifact has text: finished passages, and the one being written.
     draft: _Rope = Field(default_factory=_Rope)
     passage: _Rope = Field(default_factory=_Rope)
@@ -60,6 +72,7 @@ class Output(Model):
     # What was shown before a pause: the length and digest of each stretch of an artifact, and the finished calls.
     shown: dict[str, list[tuple[int, str]]] = Field(default_factory=dict)
     shown_calls: set[str] = Field(default_factory=set)
+    shown_files: set[str] = Field(default_factory=set)
     # The artifacts whose text here follows on from what was shown.
     continued: set[str] = Field(default_factory=set)
 
@@ -74,7 +87,7 @@ class Output(Model):
     def steps(self) -> list[Step]:
         return list(self.calls.values())
 
-    def apply(self, event: Text | Status | ToolCall | ToolResult | Snapshot | Ended) -> None:
+    def apply(self, event: Text | Status | ToolCall | ToolResult | Attached | Snapshot | Ended) -> None:
         """Past the size of a reply this raises `AgentError`, and keeps what it had."""
         match event:
             case Text():
@@ -85,8 +98,12 @@ class Output(Model):
                 self._note(event.text)
             case ToolCall() | ToolResult():
                 self._step(event)
+            case Attached():
+                self._attach(event.file)
             case Snapshot():
                 self._replace(event)
+                for file in event.files:
+                    self._attach(file)
                 self._note(event.progress)
             case Ended():
                 self._end(event)
@@ -99,7 +116,12 @@ class Output(Model):
             earlier = shown[key] if key in self.continued else []
             shown[key] = [*earlier, (len(text), _digest(text))]
         finished = {key for key, step in self.calls.items() if step.state != "running"}
-        return Output(shown=shown, shown_calls=self.shown_calls | finished)
+        uploaded = set(map(_version, self.files.values()))
+        return Output(shown=shown, shown_calls=self.shown_calls | finished, shown_files=self.shown_files | uploaded)
+
+    def _attach(self, file: File) -> None:
+        if _version(file) not in self.shown_files:
+            self.files[file.id] = file
 
     def _note(self, progress: str) -> None:
         if progress:
@@ -211,6 +233,10 @@ def _for_card(text: str, limit: int) -> str:
 
 def _weight(step: Step) -> int:
     return _ENTRY_BYTES + size(step.id + step.name + step.arguments + step.result)
+
+
+def _version(file: File) -> str:
+    return _digest(f"{file.id} {file.key}")
 
 
 def _digest(text: str) -> str:
