@@ -64,6 +64,14 @@ VARIABLE_BYTES = 1024
 TURN_DURATION_MAX = 7 * DAY
 APPLY_ROLLBACKS = 20
 REPLACED_FIELDS = 1000
+BINDING_CHANNELS = 1000
+CHANNEL_PATTERNS = 20
+CHANNEL_NAME_CHARS = 80  # as in Slack
+ADDED_BY_USERS = 100
+HANDLE_CHARS = 32
+DISPLAY_NAME_CHARS = 80
+RECENT_MESSAGES_MAX = 200
+COST_PER_DAY_MAX = 1_000_000  # dollars
 
 # Prompt templates and triggers
 TEMPLATE_OUTPUT_BYTES = 256 * KIB
@@ -146,6 +154,28 @@ MESSAGE_TEXT_BYTES = 160 * KIB  # Slack allows 40,000 characters
 MERGED_REPLIES = 1000
 CORRECTIONS = 10
 DIRECT_CONVERSATION_IDLE = 30 * MINUTE
+
+# Files and links
+FILES_A_TURN = 10
+IMAGE_BYTES = 20 * MIB  # as uploaded
+IMAGE_PIXELS = 25_000_000  # as decoded
+IMAGE_SIDE = 1568
+SCALED_IMAGE_BYTES = 3_750_000
+DOCUMENT_BYTES = 4_500_000  # any file that is neither an image nor text
+TEXT_FILE_BYTES = 50 * MIB
+FILE_BYTES_A_TURN = 128 * MIB  # downloaded
+SENT_FILE_BYTES = 7_000_000  # the images and documents of one request, after scaling
+TEXT_EXCERPT_BYTES = 64 * KIB  # for an A2A agent, of all of a turn's text files
+HOSTED_EXCERPT_BYTES = 8 * KIB  # for a hosted agent, of each text file
+FILE_TIME = 60  # for all of a turn's downloads
+FILE_NAME_UNITS = 100
+FILES_A_REPLY = 10
+ATTACHED_FILE_BYTES = 10 * MIB
+INLINE_FILE_BYTES = 32 * MIB  # the base64 of the files in one A2A event, task or page
+LINKS_A_TURN = 3
+LINKED_MESSAGES = 100
+READ_BLOCK_UNITS = 12_000  # of a linked thread, or of the channel's messages
+LINK_TIME = 10
 
 # What a pause may ask
 QUESTIONS = 20
