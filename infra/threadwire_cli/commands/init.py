@@ -56,6 +56,7 @@ spec:
   #   tokenSecretRef: {{name: {name}}}
   chat:
     channel: {channel}
+    recentMessages: 50   # how much of the channel a mention outside a thread brings along
 """
 
 

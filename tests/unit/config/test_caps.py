@@ -32,6 +32,15 @@ def mentions(*pairs):
     return at("chat.mentions", [{"name": name, "user": user} for name, user in pairs])
 
 
+def channels(**fields):
+    spec = {"agent": {"backendRef": {"name": "agent"}}, "chat": {"channels": fields}}
+    return {"extra": [resource("Binding", "many", spec)]}
+
+
+def named(*patterns):
+    return channels(names=list(patterns), addedBy={"anyMember": True})
+
+
 def headers(*pairs):
     return at("headers", [{"name": name, "value": value} for name, value in pairs], "backend")
 
@@ -58,6 +67,17 @@ MOST = [
     (256, "spec.identity.userId", lambda n: at("identity.userId", "a" * n)),
     (253, "spec.identity.tokenSecretRef.name", lambda n: at("identity.tokenSecretRef.name", "a" * n)),
     (32, "spec.chat.channel", lambda n: at("chat.channel", "C" * n)),
+    (1000, "spec.chat.channels.ids", lambda n: channels(ids=numbered("C", n))),
+    (20, "spec.chat.channels.names", lambda n: named(*numbered("n", n))),
+    (80, "spec.chat.channels.names[0]", lambda n: named("é" * n)),
+    (100, "spec.chat.channels.addedBy.users", lambda n: channels(names=["*"], addedBy={"users": numbered("U", n)})),
+    (10, "spec.chat.channels.addedBy.groups", lambda n: channels(names=["*"], addedBy={"groups": numbered("S", n)})),
+    (32, "spec.chat.handle", lambda n: at("chat.handle", "a" * n)),
+    (80, "spec.chat.displayName", lambda n: at("chat.displayName", "é" * n)),
+    (100, "spec.chat.icon", lambda n: at("chat.icon", "a" * n)),
+    (2048, "spec.chat.icon", lambda n: at("chat.icon", "https://a.example/".ljust(n, "a"))),
+    (200, "spec.chat.recentMessages", lambda n: at("chat.recentMessages", n)),
+    (1_000_000, "spec.limits.maxCostPerDay", lambda n: at("limits.maxCostPerDay", n)),
     (100, "spec.chat.acknowledgment.emoji", lambda n: at("chat.acknowledgment.emoji", "a" * n)),
     (50, "spec.chat.mentions", lambda n: mentions(*((name, "U1") for name in numbered("p", n)))),
     (63, "spec.chat.mentions[0].name", lambda n: mentions(("a" * n, "U1"))),

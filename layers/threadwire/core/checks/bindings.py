@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
+from threadwire.core.checks import channels
 from threadwire.core.checks.scope import Scope
 from threadwire.core.config import AgentBackend, Binding, ChatConnection
 from threadwire.core.config.faults import Problem
@@ -11,10 +12,15 @@ def problems(binding: Binding, scope: Scope) -> Iterator[Problem]:
     spec = binding.spec
     yield from agent_problems(binding, scope)
     yield from _connection_problems(binding, scope)
+    yield from channels.problems(spec.chat)
     if spec.agent.agent_ref and "context" in spec.model_fields_set:
         yield "spec.context", "is for an agent on a backend. Set it on the Agent."
     elif spec.context.roll_over and spec.context.mode == "off":
         yield "spec.context.rollOver", "needs the context to be measured. Remove it, or remove mode: off."
+    yield from _repeats("spec.chat.channels.ids", spec.chat.channels.ids)
+    yield from _repeats("spec.chat.channels.names", spec.chat.channels.names)
+    yield from _repeats("spec.chat.channels.addedBy.users", spec.chat.channels.added_by.users)
+    yield from _repeats("spec.chat.channels.addedBy.groups", spec.chat.channels.added_by.groups)
     yield from _repeats("spec.chat.mentions", [mention.name for mention in spec.chat.mentions])
     yield from _repeats("spec.interactions.approverGroups", spec.interactions.approver_groups)
     yield from _repeats("spec.escalation.users", spec.escalation.users)
@@ -56,7 +62,7 @@ def _connection_problems(binding: Binding, scope: Scope) -> Iterator[Problem]:
     id = chat.connection_ref.id(namespace) if chat.connection_ref else only
     yield from scope.reference("spec.chat.connectionRef", "ChatConnection", id, namespace)
     connection = scope.find("ChatConnection", id)
-    if chat.channel or not isinstance(connection, ChatConnection):
+    if chat.channel or "channels" in chat.model_fields_set or not isinstance(connection, ChatConnection):
         return
     if connection.direct_message_binding_id != binding.id or any(t.type != "mention" for t in chat.triggers):
         yield (
@@ -67,6 +73,7 @@ def _connection_problems(binding: Binding, scope: Scope) -> Iterator[Problem]:
 
 
 def _repeats(field: str, values: Sequence[str]) -> Iterator[Problem]:
+    first: dict[str, int] = {}
     for index, value in enumerate(values):
-        if value in values[:index]:
+        if first.setdefault(value, index) != index:
             yield f"{field}.{index}", f"{value} is listed twice. Remove one."

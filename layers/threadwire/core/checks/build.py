@@ -6,7 +6,7 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from threadwire.core.checks import agents, backends, bindings, tools
+from threadwire.core.checks import agents, backends, bindings, channels, tools
 from threadwire.core.checks.scope import Scope
 from threadwire.core.checks.triggers import TEXT_CHECKS, hooks, trigger_problems
 from threadwire.core.checks.wording import problems_in
@@ -41,7 +41,7 @@ def build_config(
         resource = _validated(document, faults)
         if (earlier := first.setdefault((kind, id), document)) is not document:
             if resource:
-                message = f"{kind} {id} is already at {_file_and_line(earlier)}. Rename or remove one."
+                message = f"{kind} {id} is already at {earlier.location}. Rename or remove one."
                 faults.append(document.fault("metadata.name", message))
             continue
         declared[kind][id] = resource
@@ -52,7 +52,7 @@ def build_config(
     if whole and not declared["ChatConnection"]:
         faults.append(Fault(origin, 0, "", "there is no ChatConnection. Add one that names your Slack app's secret."))
     faults += _connection_faults([first["ChatConnection", id] for id in declared["ChatConnection"]])
-    faults += _channel_faults(checked)
+    faults += channels.sharing_faults([(document, it) for document, it in checked if isinstance(it, Binding)])
     faults += [document.fault(*problem) for document, resource in checked for problem in _problems(resource, scope)]
     if faults:
         raise ConfigError(faults)
@@ -101,26 +101,10 @@ def _validated(document: Document, faults: list[Fault]) -> Resource | None:
         return None
 
 
-def _file_and_line(document: Document) -> str:
-    return str(document.fault((), ""))
-
-
 def _connection_faults(connections: Sequence[Document]) -> Iterator[Fault]:
     for extra in connections[1:]:
-        message = (
-            f"a deployment serves one ChatConnection, and one is at {_file_and_line(connections[0])}. Remove this one."
-        )
+        message = f"a deployment serves one ChatConnection, and one is at {connections[0].location}. Remove this one."
         yield extra.fault("kind", message)
-
-
-def _channel_faults(checked: _Checked) -> Iterator[Fault]:
-    holders: dict[str, tuple[Document, Binding]] = {}
-    for document, binding in checked:
-        if isinstance(binding, Binding) and (channel := binding.spec.chat.channel):
-            written, holder = holders.setdefault(channel, (document, binding))
-            if holder is not binding:
-                taken = f"{channel} already has Binding {holder.id}, at {_file_and_line(written)}."
-                yield document.fault("spec.chat.channel", f"{taken} Give each its own channel.")
 
 
 def _contents(checked: _Checked) -> Contents:
@@ -131,7 +115,15 @@ def _contents(checked: _Checked) -> Contents:
     bindings = [resource for _, resource in checked if isinstance(resource, Binding)]
     return Contents(
         resources=texts,
-        channels={binding.spec.chat.channel: binding.id for binding in bindings if binding.spec.chat.channel},
+        channels=_index((id, it) for it in bindings for id in it.spec.chat.channel_ids),
+        name_patterns=_index((pattern, it) for it in bindings for pattern in it.spec.chat.channels.names),
         agent_secrets=sorted(secrets),
         hook_tokens={binding.id: found for binding in bindings if (found := hooks(binding))},
     )
+
+
+def _index(entries: Iterable[tuple[str, Binding]]) -> dict[str, list[str]]:
+    index: dict[str, list[str]] = {}
+    for key, binding in entries:
+        index.setdefault(key, []).append(binding.id)
+    return index

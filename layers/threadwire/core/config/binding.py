@@ -1,15 +1,19 @@
-"""Binding: one agent in one channel."""
+"""Binding: one agent, and the channels that it serves."""
 
 from typing import Annotated, Literal
 
 from pydantic import Field
 
 from threadwire.core.base import limits
+from threadwire.core.config.channels import Channels, DisplayName, Handle, Icon
 from threadwire.core.config.context import BindingContext
 from threadwire.core.config.resource import Ref, Resource, SecretRef, Section
 from threadwire.core.config.trigger import Triggers, ValueName
 from threadwire.core.config.values import (
+    EMOJI_NAME,
     ChannelId,
+    Count,
+    Dollars,
     Duration,
     Groups,
     Namespace,
@@ -42,9 +46,9 @@ class Identity(Section):
 
 class Acknowledgment(Section):
     enabled: bool = True
-    emoji: Annotated[
-        str, shaped(r"[+-]?[a-z0-9][a-z0-9+_'-]*", limits.EMOJI_BYTES, "an emoji's name without colons, such as eyes")
-    ] = "hourglass_flowing_sand"
+    emoji: Annotated[str, shaped(EMOJI_NAME, limits.EMOJI_BYTES, "an emoji's name without colons, such as eyes")] = (
+        "hourglass_flowing_sand"
+    )
 
 
 class Mention(Section):
@@ -61,9 +65,22 @@ class Mention(Section):
     user: UserId
 
 
+class Files(Section):
+    """Whether people's files reach the agent, and the agent's reach the thread."""
+
+    receive: bool = True
+    send: bool = True
+
+
 class Chat(Section):
     connection_ref: Ref | None = None
-    channel: ChannelId | None = None
+    only_channel: ChannelId | None = Field(default=None, alias="channel")
+    channels: Channels = Field(default_factory=Channels)
+    handle: Handle | None = None
+    display_name: DisplayName | None = None
+    icon: Icon | None = None
+    files: Files = Field(default_factory=Files)
+    recent_messages: Count = Field(default=0, le=limits.RECENT_MESSAGES_MAX)
     output: Literal["live", "final"] = "live"
     progress: Literal["steps-and-activity", "steps", "activity"] = "steps-and-activity"
     thread_replies: Literal["auto", "all", "mention"] = "auto"
@@ -73,6 +90,21 @@ class Chat(Section):
     mentions: list[Mention] = Field(default_factory=list, max_length=limits.MENTIONS)
     max_mentions_per_turn: PositiveCount = Field(default=2, le=limits.MENTIONS_PER_TURN_MAX)
     triggers: Triggers = Field(default_factory=list, validate_default=True)
+
+    @property
+    def channel_ids(self) -> list[str]:
+        """The channels that it names by id, in either way."""
+        return [self.only_channel] if self.only_channel else self.channels.ids
+
+    @property
+    def channel(self) -> str | None:
+        """Where its alerts and schedules post: the first channel that it names by id."""
+        return next(iter(self.channel_ids), None)
+
+    @property
+    def serves_channels(self) -> bool:
+        """False for a Binding that serves direct messages alone."""
+        return bool(self.channel_ids or self.channels.names)
 
 
 class Interactions(Section):
@@ -85,6 +117,7 @@ class Interactions(Section):
 
 class TurnLimits(Section):
     max_turn_duration: Annotated[Duration, between(1, limits.TURN_DURATION_MAX)] = 2 * limits.HOUR
+    max_cost_per_day: Dollars | None = None
 
 
 class Feedback(Section):
@@ -123,7 +156,7 @@ class BindingSpec(Section):
 
 
 class Binding(Resource):
-    """One agent in one channel."""
+    """One agent, and the channels that it serves."""
 
     kind: Literal["Binding"]
     spec: BindingSpec

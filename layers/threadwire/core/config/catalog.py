@@ -1,11 +1,12 @@
 """A config that has passed its checks, in the form that ships with the functions."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any, NotRequired, Self, TypedDict
 
 from threadwire.core.config.backend import AgentBackend
 from threadwire.core.config.binding import Binding
+from threadwire.core.config.channels import name_matches
 from threadwire.core.config.connection import ChatConnection
 from threadwire.core.config.resource import Resource
 
@@ -13,7 +14,9 @@ from threadwire.core.config.resource import Resource
 class Contents(TypedDict):
     # By kind and id. Each resource stays JSON text until it is asked for, so a cold start pays only for what it uses.
     resources: dict[str, dict[str, str]]
-    channels: dict[str, str]
+    # The ids of the Bindings that name each channel id, and each pattern of names.
+    channels: dict[str, list[str]]
+    name_patterns: dict[str, list[str]]
     agent_secrets: list[str]
     hook_tokens: dict[str, list[tuple[str, str]]]
     runbooks: NotRequired[dict[str, str]]
@@ -63,8 +66,21 @@ class Config:
     def binding(self, id: str) -> Binding | None:
         return self.resource(Binding, id)
 
+    def bindings_by_id(self, channel: str) -> list[Binding]:
+        """The Bindings that name this channel's id. The one with no handle is first."""
+        return self._sharing(self._contents["channels"].get(channel, ()))
+
+    def bindings_by_name(self, name: str) -> list[Binding]:
+        """The Bindings with a pattern that this name matches, in the same order. A match alone grants nothing."""
+        patterns = self._contents["name_patterns"]
+        return self._sharing({id for pattern, ids in patterns.items() if name_matches(pattern, name) for id in ids})
+
+    @property
+    def has_name_patterns(self) -> bool:
+        return bool(self._contents["name_patterns"])
+
     def binding_for_channel(self, channel: str) -> Binding | None:
-        return self.binding(self._contents["channels"].get(channel, ""))
+        return next(iter(self.bindings_by_id(channel)), None)
 
     def binding_for(self, channel: str, *, is_direct: bool) -> Binding | None:
         return self.direct_message_binding() if is_direct else self.binding_for_channel(channel)
@@ -102,6 +118,9 @@ class Config:
 
     def add_runbooks(self, agent_id: str, index: str) -> None:
         self._contents.setdefault("runbooks", {})[agent_id] = index
+
+    def _sharing(self, ids: Iterable[str]) -> list[Binding]:
+        return sorted((self._resource(Binding, id) for id in ids), key=lambda binding: binding.spec.chat.handle or "")
 
     def _texts(self, kind: type[Resource]) -> dict[str, str]:
         return self._contents["resources"].get(kind.__name__, {})

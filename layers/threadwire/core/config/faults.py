@@ -38,6 +38,11 @@ class Document(NamedTuple):
     file: str = "config"
     lines: Mapping[FieldPath, int] = {}
 
+    @property
+    def location(self) -> str:
+        """The file and line where it starts."""
+        return str(self.fault((), ""))
+
     def fault(self, field: str | FieldPath, message: str) -> Fault:
         if isinstance(field, str):
             field = tuple(int(part) if part.isdecimal() else part for part in field.split("."))

@@ -2,12 +2,14 @@
 
 import re
 from typing import Annotated, Any
+lazy from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, BeforeValidator, Field, WithJsonSchema
 
 from threadwire.core.base import limits
 from threadwire.core.base.text import size
 
+EMOJI_NAME = r"[+-]?[a-z0-9][a-z0-9+_'-]*"
 _UNITS = {"d": limits.DAY, "h": limits.HOUR, "m": limits.MINUTE, "s": 1, "ms": 0.001}
 _DURATION_PART = r"([0-9]+(?:\.[0-9]+)?)(ms|[dhms])"
 
@@ -65,9 +67,13 @@ def _not_a_switch(value: Any) -> Any:
     return value
 
 
-def _url(url: str) -> str:
-    from urllib.parse import urlsplit
+def _dollars(amount: Any) -> Any:
+    if type(amount) not in (int, float) or not 0 < amount <= limits.COST_PER_DAY_MAX:
+        raise ValueError(f"must be a number of dollars above 0 and up to {limits.COST_PER_DAY_MAX}, such as 25 or 2.5.")
+    return amount
 
+
+def checked_url(url: str) -> str:
     if "?" in url or "#" in url:
         raise ValueError("must have no query and no fragment. Remove the ? or # and what follows it.")
     try:
@@ -87,7 +93,8 @@ Duration = Annotated[
 ]
 Count = Annotated[int, Field(ge=0), BeforeValidator(_not_a_switch)]
 PositiveCount = Annotated[int, Field(ge=1), BeforeValidator(_not_a_switch)]
-Url = Annotated[str, at_most(limits.URL_BYTES), AfterValidator(_url)]
+Dollars = Annotated[float, BeforeValidator(_dollars)]
+Url = Annotated[str, at_most(limits.URL_BYTES), AfterValidator(checked_url)]
 
 Region = Annotated[str, shaped(r"[a-z]+(-[a-z]+)+-[0-9]+", 64, "an AWS region, such as us-east-1")]
 Name = Annotated[
