@@ -13,8 +13,8 @@ def channel(assignment: Assignment) -> list[tuple[str, str]]:
     chat, id = assignment.services.chat, ThreadId(assignment.conversation.thread).channel
     if chat.is_direct(id):
         return [("channel", "a direct message")]
-    name, topic = chat.channel(id)
-    return [("channel", f"#{name}"), *([("topic", topic)] if topic else [])]
+    found = chat.channel(id)
+    return [("channel", f"#{found.name}"), *([("topic", found.topic)] if found.topic else [])]
 
 
 def alert(assignment: Assignment) -> list[tuple[str, str]]:
