@@ -14,7 +14,7 @@ from pathlib import Path
 from random import Random
 from tempfile import TemporaryDirectory
 
-from tests.simulation import agent, queues, slack, tables
+from tests.simulation import agent, bucket, queues, slack, tables
 from tests.simulation.chaos import Chaos
 from tests.simulation.clock import Clock, Process
 from tests.support.sandbox import config_for, write_config
@@ -100,6 +100,7 @@ class World:
         self.telemetry = Telemetry(self.clock)
         self.store = DynamoDb(tables.Direct(), tables.ENVIRONMENT, Process(self.clock, self.random))
         self.slack = Workspace(lambda: self.clock.now)
+        self.bucket = {}  # the content under each key
         self.slack.listeners.append(self._announce)
         self.delay_of = lambda payload: 0.02  # how long Slack takes to deliver it; None holds it back
         self.timeouts = resources.FUNCTION_TIMEOUTS | {"turns": turn_timeout, "urgent": turn_timeout}
@@ -288,6 +289,7 @@ class World:
             config=self.config,
             store=store,
             queues=sqs,
+            bucket=bucket.Client(self, process),
             secrets=Secrets(),
             chat=chat,
             open_publisher=lambda: SlackPublisher(web_api, chat, budget, process),

@@ -92,6 +92,7 @@ def services() -> Services:
         config=deployed,
         store=store,
         queues=queues,
+        bucket=None,  # type: ignore[arg-type]
         secrets=secrets,
         chat=chat,
         open_publisher=lambda: SlackPublisher(slack, chat, budget, runtime),

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from threadwire.core.agents.port import Agent, Conversation
 from threadwire.core.base import limits, resources
+from threadwire.core.base.bucket import Bucket
 from threadwire.core.base.cache import Cache
 from threadwire.core.base.conditions import Condition
 from threadwire.core.base.ports import Queues, Runtime, Secrets, Store, Telemetry
@@ -24,6 +25,7 @@ class Services:
     config: Config
     store: Store
     queues: Queues
+    bucket: Bucket
     secrets: Secrets
     chat: Chat
     runtime: Runtime
