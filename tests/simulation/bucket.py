@@ -33,5 +33,5 @@ class Client:
         return self._call("erase", effect)
 
     def _call(self, name, effect):
-        errors = {"error": ConnectionError, "timeout after": TimeoutError}
-        return self._world.chaos.call(self._process, f"bucket {name}", LATENCY, effect, errors)
+        errors = {"throttle": ConnectionError, "time out after": TimeoutError}
+        return self._world.chaos.call(self._process, f"s3.{name}", LATENCY, effect, errors)

@@ -175,7 +175,7 @@ INLINE_FILE_BYTES = 32 * MIB  # the base64 of the files in one A2A event, task o
 LINKS_A_TURN = 3
 LINKED_MESSAGES = 100
 READ_BLOCK_UNITS = 12_000  # of a linked thread, or of the channel's messages
-LINK_TIME = 10
+LINK_TIME = 10  # for reading all of a turn's links to messages
 
 # What a pause may ask
 QUESTIONS = 20
@@ -265,6 +265,15 @@ SUMMED_CONVERSATIONS = 500
 MEASURED_TOOLS = 20
 MEASURED_TOOL_NAME_UNITS = 64
 MEASUREMENT_KEPT = 30 * DAY
+
+# Account linking
+OAUTH_HOSTS = 8
+OAUTH_CALL_TIME = 8
+SIGN_IN_TIME = 30 * MINUTE  # from Slack's sign-in to the provider's callback
+CONNECT_LINK_TIME = 10 * MINUTE
+LINK_IDLE = 90 * DAY
+REVOCATION_TIME = DAY
+LINK_QUERY_BYTES = 8 * KIB
 
 # Leases and delivery
 HEARTBEAT = 2

@@ -5,7 +5,7 @@ The edge functions import this module on every cold start, so it imports next to
 
 from typing import Literal, NamedTuple
 
-TableName = Literal["state", "audit", "rates"]
+TableName = Literal["state", "audit", "rates", "links"]
 QueueName = Literal["intake", "turns", "urgent", "outbox"]
 
 
@@ -61,6 +61,15 @@ SIGNING_SECRET_ID = "THREADWIRE_SIGNING_SECRET_ID"
 SLACK_API = "THREADWIRE_SLACK_API"  # unset on AWS
 CAPACITY = "THREADWIRE_CAPACITY"  # turns at once
 AUDIT_RETENTION = "THREADWIRE_AUDIT_RETENTION"  # seconds; unset keeps the log for ever
+
+# Account linking. A config that links nothing deploys none of it.
+LINKS_INDEXES = (Index("expiry"),)  # of the table `links`
+LINK_PAGES_TIMEOUT = 29  # of the function `link_pages`; the HTTP API waits 30 s
+LINK_PATH = "/link"
+LINK_ROUTE = LINK_PATH + "/{page+}"
+LINK_URL = "THREADWIRE_LINK_URL"  # the public address of LINK_PATH
+LINK_KEY = "THREADWIRE_LINK_KEY"  # the KMS key that wraps each person's data key
+SLACK_CREDENTIALS = "THREADWIRE_SLACK_CREDENTIALS"  # `<namespace>/<name>` of the Slack app's secrets
 
 
 def table_variable(table: TableName) -> str:
