@@ -35,7 +35,8 @@ class Usage(NamedTuple):
 
     input: int  # with what it read from its cache, or wrote to it
     output: int
-    cached: int = 0
+    cached: int = 0  # read from its cache
+    cache_written: int = 0
 
 
 class ToolCalls(Model):

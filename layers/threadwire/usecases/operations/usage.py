@@ -48,4 +48,4 @@ def _belongs(measurement: Measurement, binding: Binding) -> bool:
     """Format 1 stored no Binding, so there the thread's channel decides."""
     if measurement.binding:
         return measurement.binding == binding.id
-    return ThreadId(measurement.thread).channel == binding.spec.chat.channel
+    return ThreadId(measurement.thread).channel in binding.spec.chat.channel_ids
