@@ -106,6 +106,23 @@ DIGEST_ALERTS = 10
 GROUP_REPORTS = 20
 HELD_ALERT_KEPT = 7 * DAY
 SCHEDULE_LATE = 5 * MINUTE
+GRAPH_TIME = 10 * MINUTE
+
+# Follow-ups
+FOLLOW_UPS = 5  # waiting in one thread
+FOLLOW_UP_WAIT_MIN = MINUTE
+FOLLOW_UP_WAIT_MAX = 7 * DAY
+FOLLOW_UP_BYTES = 4 * KIB
+FOLLOW_UPS_UNATTENDED = 10  # that an agent may set in a thread before a person asks it something again
+
+# An alert's earlier firings
+FIRINGS = 20
+FIRINGS_KEPT = 90 * DAY
+EARLIER_FINDINGS = 3
+EARLIER_FINDING_UNITS = 2000
+EARLIER_REPLIES = 10
+EARLIER_THREAD_UNITS = 5000
+EARLIER_READ_TIME = 3
 
 # What is read from an agent
 CARD_BYTES = MIB

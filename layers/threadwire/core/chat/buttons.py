@@ -17,11 +17,15 @@ class Action(StrEnum):
     NOT_USEFUL = "not_useful"
     START_FRESH = "start_fresh"
     INVESTIGATE = "investigate"
+    CANCEL = "cancel"
+    ASK_NOW = "ask_now"
+    CHOOSE_TIME = "choose_time"
 
 
 class Button(NamedTuple):
     action: Action
     ref: str  # what it acts on, which comes back with the press
+    label: str = ""  # our own words; by default the action's name
 
 
 class Press(Model):
