@@ -59,7 +59,7 @@ def test_the_largest_items_fit_whatever_their_text(store, alphabet):
     output.apply(Text("a", text))
     pause = Pause(dialect="text", text=noise("all of ASCII", limits.PAUSE_BYTES // 2))
     answer = Answer(message_id="m", text=noise(alphabet, limits.MESSAGE_TEXT_BYTES))
-    turn = Turn(id="t", asks=[], requester="", source="", correlation_id="", pin="", since=0, alive_at=0)
+    turn = Turn(id="t", asks=[], requester="", source="person", correlation_id="", pin="", since=0, alive_at=0)
     for record in (
         Post(thread=THREAD, id="closed", at=0, reply=ReplyView(ref="r", text=text)),
         Post(thread=THREAD, id="open", at=0, output=output),

@@ -222,11 +222,13 @@ def test_an_incomplete_lookup_sends_nothing_and_offers_to_run_again(world, calls
     assert world.outcomes() == ["lookup_incomplete"] and world.offered(root, "Run again") and len(calls.at["send"]) == 1
 
 
-def test_a_message_that_a_lookup_proves_absent_is_sent_only_so_often(world, calls):
+def test_a_message_with_an_unknown_outcome_is_looked_for_a_while_and_never_sent_again(world, calls):
     calls.failing = {"send": Fault.LOST}
     world.slack.mention("hello")
     world.settle()
-    assert world.outcomes() == ["failed"] and len(calls.at["send"]) == 1 + limits.RESENDS
+    *_, before_last, last = (at - calls.at["find"][0] for at in calls.at["find"])
+    assert before_last < limits.LOOKUP_PATIENCE <= last
+    assert world.outcomes() == ["lookup_incomplete"] and len(calls.at["send"]) == 1
 
 
 def test_a_card_that_is_too_large_is_retried_with_backoff_and_then_named(world, calls):
@@ -236,7 +238,7 @@ def test_a_card_that_is_too_large_is_retried_with_backoff_and_then_named(world, 
     *_, before_last, last = (at - calls.at["send"][0] for at in calls.at["send"])
     assert before_last < limits.UNREACHABLE_TIME <= last
     assert_backs_off(gaps(calls.at["send"]), limits.AGENT_BACKOFF_FIRST, limits.AGENT_BACKOFF_MAX)
-    assert world.texts(root) == [sentences.RETRYING, ENDINGS["card_too_large"]]
+    assert world.texts(root) == [ENDINGS["card_too_large"]]
 
 
 def test_reconnects_that_bring_nothing_come_at_once_and_then_with_backoff(world, calls):
@@ -326,8 +328,8 @@ def test_the_oldest_replies_make_room_in_their_block(world):
 
 @at_and_past
 def test_the_messages_that_are_read_for_context(world, past):
-    text = sent_after(world, ["r"] * (limits.CONTEXT_WINDOW_MESSAGES - 2 + past))  # less the root and the mention
-    assert (sentences.THREAD_UNREAD in text, ": r\n" in text) == (past, not past)
+    text = sent_after(world, ["r"] * (limits.CONTEXT_WINDOW_MESSAGES - 1 + past))  # less the root
+    assert "the root" in text and (": r\n" in text) == (not past)
 
 
 @at_and_past
@@ -435,7 +437,7 @@ def test_the_people_whom_one_turn_notifies(past):
 
 
 def test_a_stream_becomes_edits_at_its_age(world):
-    root = world.slack.mention("lines 300 1")
+    root = world.slack.mention("write 100 300")
     world.run(limits.STREAM_AGE)
     [message] = world.answers(root)
     assert message.streaming

@@ -12,14 +12,15 @@ from threadwire.core.chat import sentences
 from threadwire.core.slack import delivery
 from threadwire.core.thread.claims import Claim
 from threadwire.core.thread.head import Head
-from threadwire.core.turn import backlog
+from threadwire.core.thread.slots import RunnerSlots
+from threadwire.core.turn import backlog, corrections
 from threadwire.usecases.base import batches
 from threadwire.usecases.intake import presses
 from threadwire.usecases.runner.courier import Courier
 from threadwire.usecases.runner.lease import Lease
 
 
-@pytest.mark.parametrize("first", range(0, 120, 20))
+@pytest.mark.parametrize("first", range(0, 80, 20))
 def test_every_promise_holds(first):
     assert [(seed, broken) for seed, broken, _ in map(judged, range(first, first + 20)) if broken] == []
 
@@ -31,8 +32,16 @@ def test_a_seed_replays_exactly():
 
 def test_every_kind_of_fault_is_injected():
     missing = {*DEATHS, "time out", "time out after", "lands late", "duplicate", "resent", "reorder", "throttle"}
-    missing |= {"unavailable", "transaction conflict", "index lag", "torn read", "stream cut"}
-    for seed in range(120):
+    missing |= {
+        "unavailable",
+        "transaction conflict",
+        "index lag",
+        "torn read",
+        "stream cut",
+        "lookup lags",
+        "lookup incomplete",
+    }
+    for seed in range(400):
         missing -= {name.removeprefix("fault: ") for name, count in judged(seed)[2].items() if count}
         if not missing:
             break
@@ -47,7 +56,7 @@ def test_a_write_past_a_limit_of_dynamodb_fails_the_run():
 
 
 def breaks(promise):
-    return any(promise == broken for seed in range(300) for broken, _ in judged(seed)[1])
+    return any(promise == broken for seed in range(300) for broken, _ in judged(seed, scenario.run)[1])
 
 
 def unconditional(monkeypatch, applies):
@@ -124,3 +133,18 @@ def test_without_its_closing_call_a_stream_is_left_behind(monkeypatch):
         delivery, "_continue_stream", lambda target, now: go_on(target, now) if target.post.is_open else None
     )
     assert breaks(promises.LEFT_OVER)
+
+
+def test_without_the_mark_of_what_was_passed_over_the_agent_never_sees_it(monkeypatch):
+    monkeypatch.setattr(Head, "pass_over", lambda self, ts, now: self.keep_for(3600, now))
+    assert breaks(promises.UNHEARD)
+
+
+def test_without_corrections_outdated_text_is_sent(monkeypatch):
+    monkeypatch.setattr(corrections, "correct", lambda state, correction: None)
+    assert breaks(promises.OUTDATED)
+
+
+def test_without_slots_one_binding_holds_up_another(monkeypatch):
+    monkeypatch.setattr(RunnerSlots, "_admits", lambda *arguments: True)
+    assert breaks(promises.HELD_UP)

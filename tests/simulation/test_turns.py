@@ -108,7 +108,7 @@ def test_an_unreachable_agent_is_tried_for_15_minutes_and_the_thread_is_told(wor
     world.run(limits.UNREACHABLE_TIME - 5)
     assert world.texts(root) == [sentences.RETRYING]
     world.settle()
-    assert world.texts(root) == [sentences.RETRYING, ENDINGS["unreachable"]]
+    assert world.texts(root) == [ENDINGS["unreachable"]]
 
 
 def test_a_busy_agent_is_waited_for_and_the_thread_is_told_after_two_minutes(world):
