@@ -22,6 +22,9 @@ from threadwire.usecases.operations.switches import paused_bindings
 from threadwire.usecases.triggers.votes import Tally, tallies
 from threadwire_sandbox.slack import ENGINEER, LEAD
 
+# A message is no longer sent again, so what counted its attempts has no meaning.
+RETIRED = ["work.turn.request_ended", "work.turn.resends"]
+
 
 @pytest.fixture(params=range(1, FORMAT + 1), ids="format {}".format)
 def snapshot(request):
@@ -77,7 +80,7 @@ def test_every_item_is_read_whole_and_would_be_written_to_the_same_place(snapsho
     for item in stored:
         record = items.decode(list(KINDS.values()), item)
         document = json.loads(item["doc"].get("S") or bz2.decompress(item["doc"]["B"]))
-        assert lost(document, record.model_dump(mode="json"), record.kind) == []
+        assert lost(document, record.model_dump(mode="json"), record.kind) in ([], RETIRED)
         assert without(items.encode(record, record.revision), "doc", "format") == without(item, "doc", "format")
 
 

@@ -30,6 +30,14 @@ class Prepared:
     request: Request
     briefed: Briefed
     writers: tuple[str, ...] = ()  # the people whose messages were read for it
+    notices: tuple[str, ...] = ()  # sentences on the files and links that could not be passed on
+
+
+@dataclass(frozen=True, slots=True)
+class Noticed:
+    """Something about the call in flight that the thread is told once. The call goes on."""
+
+    sentence: str
 
 
 @dataclass(frozen=True, slots=True)
@@ -57,7 +65,7 @@ class Failed:
     error: AgentError
 
 
-Event = AgentEvent | Tick | Prepared | Found | Checked | Cancelled | HeldBack | Failed
+Event = AgentEvent | Tick | Prepared | Noticed | Found | Checked | Cancelled | HeldBack | Failed
 
 
 @dataclass(frozen=True, slots=True)

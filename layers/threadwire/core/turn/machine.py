@@ -4,6 +4,7 @@ from contextlib import suppress
 
 from threadwire.core.agents.messages import (
     AgentError,
+    Attached,
     Ended,
     Named,
     Paused,
@@ -28,6 +29,7 @@ from threadwire.core.turn.events import (
     Failed,
     Found,
     HeldBack,
+    Noticed,
     Prepared,
     Start,
     Tick,
@@ -50,8 +52,10 @@ def step(state: ThreadState, event: Event, now: float) -> list[Effect]:
     match event:
         case Tick():
             _advance(state)
-        case Text() | Status() | ToolCall() | ToolResult() | Snapshot():
+        case Text() | Status() | ToolCall() | ToolResult() | Snapshot() | Attached():
             _produced(state, event)
+        case Noticed(sentence):
+            state.tell_once(sentence)
         case Named():
             _named(state, event)
         case _:
@@ -124,7 +128,7 @@ def _named(state: ThreadState, event: Named) -> None:
         state.hang_up()
 
 
-def _produced(state: ThreadState, event: Text | Status | ToolCall | ToolResult | Snapshot | Ended) -> None:
+def _produced(state: ThreadState, event: Text | Status | ToolCall | ToolResult | Snapshot | Attached | Ended) -> None:
     turn, output = state.turn, state.output
     try:
         output.apply(event)
@@ -132,7 +136,7 @@ def _produced(state: ThreadState, event: Text | Status | ToolCall | ToolResult |
         (cancel if turn.task else finish)(state, Outcome(error.fault))
         return
     turn.failing_since = None
-    extent = output.text_bytes + output.step_bytes
+    extent = output.text_bytes + output.step_bytes + len(output.files)
     if turn.phase is Phase.ANSWERING and (not isinstance(event, Snapshot) or event.is_at_work):
         turn.move(Move.TAKEN)
         state.save(state.session)
@@ -191,9 +195,10 @@ def _ended(state: ThreadState, event: Ended) -> None:
     _produced(state, event)
     if not state.session.turn or (turn.ending and turn.task):
         return
+    is_empty = not (state.output.text or state.output.files)
     if outcome is Outcome.AUTH_REQUIRED:  # the task would wait for ever
         cancel(state, outcome)
     elif outcome is Outcome.CANCELED and turn.pause and turn.pause.tools and turn.answer and not turn.answer.approved:
         finish(state, outcome, sentences.TOOL_NOT_RUN)  # some agents can only be denied by cancelling
     else:
-        finish(state, Outcome.EMPTY if outcome is Outcome.COMPLETED and not state.output.text else outcome)
+        finish(state, Outcome.EMPTY if outcome is Outcome.COMPLETED and is_empty else outcome)

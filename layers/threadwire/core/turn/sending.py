@@ -70,6 +70,8 @@ def send(state: ThreadState, prepared: Prepared) -> None:
         state.tell_once(sentences.NOT_READ)
     elif briefed.left_out and state.first_time("left out"):
         state.tell(sentences.left_out(briefed.left_out))
+    for sentence in prepared.notices:
+        state.tell_once(sentence)
     measuring.sent(state, prepared.request)
     open_reply(state)
     state.save(state.session)
