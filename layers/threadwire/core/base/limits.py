@@ -283,6 +283,13 @@ MEASURED_TOOLS = 20
 MEASURED_TOOL_NAME_UNITS = 64
 MEASUREMENT_KEPT = 30 * DAY
 
+# Spend
+REPORTED_CALLS = 500  # of a model, that an A2A agent reports in one turn
+REPORTED_TOKENS = 10**9  # in one count
+REPORTED_MODELS = 10
+REPORTED_MODEL_UNITS = 100
+CHARGES_SETTLE = 2 * MINUTE  # how far back the cost cap reads again, since an index lags
+
 # Account linking
 OAUTH_HOSTS = 8
 OAUTH_CALL_TIME = 8

@@ -29,6 +29,9 @@ class Metric(Enum):
     BINDINGS_NOT_READY = ("BindingsNotReady", "Count", None)
     MODEL_TOKENS = ("ModelTokens", "Count", "Direction")
     TOKEN_CAP_REACHED = ("TokenCapReached", "Count", None)
+    COST = ("Cost", "None", None)  # US dollars
+    UNPRICED_TOKENS = ("UnpricedTokens", "Count", None)
+    COST_CAP_REACHED = ("CostCapReached", "Count", None)
     CONTEXT_LIMIT_EXCEEDED = ("ContextLimitExceeded", "Count", None)
     CONTEXT_TOKENS = ("ContextTokens", "Count", "Section")
     CONTEXT_TRIMS = ("ContextTrims", "Count", "Trim")
@@ -44,7 +47,7 @@ class Count(NamedTuple):
 
     metric: Metric
     label: str = ""  # the value of its dimension
-    value: int = 1
+    value: float = 1
 
     @property
     def dimensions(self) -> dict[str, str]:
