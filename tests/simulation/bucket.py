@@ -1,5 +1,7 @@
 """The `Bucket` port on a dict, with the faults of any call to AWS."""
 
+import math
+
 from threadwire.core.base.bucket import NotInBucket, thread_prefix
 
 CHUNK_BYTES = 64 * 1024
@@ -13,7 +15,12 @@ class Client:
 
     def put(self, key, chunks):
         content = b"".join(chunks)
-        self._call("put", lambda: self._world.bucket.update({key: content}))
+
+        def effect():
+            self._world.bucket[key] = content
+            self._world.written_at[key] = self._world.clock.now
+
+        self._call("put", effect)
 
     def read(self, key, start=0, end=None):
         content = self._call("read", lambda: self._world.bucket.get(key))
@@ -23,9 +30,10 @@ class Client:
         for offset in range(0, len(wanted), CHUNK_BYTES):
             yield wanted[offset : offset + CHUNK_BYTES]
 
-    def erase(self, thread):
+    def erase(self, thread, *, written_before=math.inf):
         def effect():
             keys = [key for key in self._world.bucket if key.startswith(thread_prefix(thread))]
+            keys = [key for key in keys if self._world.written_at.get(key, 0) < written_before]
             for key in keys:
                 del self._world.bucket[key]
             return len(keys)

@@ -101,6 +101,7 @@ class World:
         self.store = DynamoDb(tables.Direct(), tables.ENVIRONMENT, Process(self.clock, self.random))
         self.slack = Workspace(lambda: self.clock.now)
         self.bucket = {}  # the content under each key
+        self.written_at = {}  # of those keys; one that a test adds counts as old
         self.slack.listeners.append(self._announce)
         self.delay_of = lambda payload: 0.02  # how long Slack takes to deliver it; None holds it back
         self.timeouts = resources.FUNCTION_TIMEOUTS | {"turns": turn_timeout, "urgent": turn_timeout}

@@ -1,10 +1,11 @@
-"""Where adapters meet use cases. Imports are made late, so that each function loads only what it runs."""
+"""Where adapters meet use cases. Most imports are lazy, so that each function loads only what it runs."""
 
 import json
 import os
 from importlib import import_module
 from pathlib import Path
-from typing import TYPE_CHECKING
+
+lazy import httpx
 
 from threadwire.adapters.aws import clients
 from threadwire.adapters.aws.runtime import SystemRuntime
@@ -13,14 +14,23 @@ from threadwire.adapters.aws.sqs import Sqs
 from threadwire.adapters.aws.telemetry import CloudWatch
 from threadwire.core.base import resources
 from threadwire.usecases.edge.receive import Edge
-
-if TYPE_CHECKING:
-    from threadwire.adapters.a2a import A2AAgent
-    from threadwire.core.agents.port import Conversation
-    from threadwire.core.config import Binding, Config
-    from threadwire.core.hosted.finding import Finding
-    from threadwire.usecases.base.services import Services
-    from threadwire.usecases.hosted.agent import HostedAgent
+lazy from threadwire.adapters.a2a import A2AAgent, warm
+lazy from threadwire.adapters.aws.dynamodb import DynamoDb
+lazy from threadwire.adapters.http.client import trust
+lazy from threadwire.adapters.slack.chat import SlackChat
+lazy from threadwire.adapters.slack.pacer import SharedBudget
+lazy from threadwire.adapters.slack.probes import SlackProbes
+lazy from threadwire.adapters.slack.publisher import SlackPublisher
+lazy from threadwire.adapters.slack.web_api import DEFAULT_URL, WebApi
+lazy from threadwire.bootstrap.hosted import examine_agent as examine_hosted_agent
+lazy from threadwire.bootstrap.hosted import open_agent as open_hosted_agent
+lazy from threadwire.bootstrap.hosted import preload as preload_hosted_agents
+lazy from threadwire.core.agents.port import Conversation
+lazy from threadwire.core.base.records import Record
+lazy from threadwire.core.config import Binding, Config
+lazy from threadwire.core.hosted.finding import Finding
+lazy from threadwire.usecases.base.services import Services
+lazy from threadwire.usecases.hosted.agent import HostedAgent
 
 _WORKERS_MODULES = (
     "threadwire.adapters.a2a",
@@ -50,8 +60,6 @@ def signing_secret_path() -> str:
 
 
 def config() -> Config:
-    from threadwire.core.config import Config
-
     return Config.loads(Path(os.environ[resources.CONFIG_PATH]).read_text(encoding="utf-8"))
 
 
@@ -62,18 +70,6 @@ def hook_token_paths() -> dict[str, list[list[str]]]:
 
 
 def services() -> Services:
-    import httpx
-
-    from threadwire.adapters.aws.dynamodb import DynamoDb
-    from threadwire.adapters.http.client import trust
-    from threadwire.adapters.slack.chat import SlackChat
-    from threadwire.adapters.slack.pacer import SharedBudget
-    from threadwire.adapters.slack.probes import SlackProbes
-    from threadwire.adapters.slack.publisher import SlackPublisher
-    from threadwire.adapters.slack.web_api import DEFAULT_URL, WebApi
-    from threadwire.core.agents.port import Conversation
-    from threadwire.usecases.base.services import Services
-
     environment, runtime, deployed = os.environ, SystemRuntime(), config()
     stack, retention = environment[resources.STACK], environment.get(resources.AUDIT_RETENTION)
     secrets = SecretsManager(clients.client("secretsmanager"), stack, runtime)
@@ -96,7 +92,7 @@ def services() -> Services:
         secrets=secrets,
         chat=chat,
         open_publisher=lambda: SlackPublisher(slack, chat, budget, runtime),
-        probe_chat=lambda: SlackProbes(slack, deployed).conditions,
+        probe_chat=lambda: SlackProbes(slack, built.config).conditions,
         runtime=runtime,
         telemetry=telemetry,
         open_agent=lambda binding, conversation: _open_agent(built, binding, conversation),
@@ -113,17 +109,12 @@ def services_for_turns() -> Services:
     """Lambda gives a function a whole core only while it starts, so what hosted agents need is imported now."""
     built = services()
     if built.config.count("Agent"):
-        from threadwire.bootstrap import hosted
-
-        hosted.preload(built.config)
+        preload_hosted_agents(built.config)
     return built
 
 
 def preload() -> None:
     """Do the imports that workers share, and nothing that depends on a deployment. The sandbox forks after this."""
-    from threadwire.adapters.a2a import warm
-    from threadwire.core.base.records import Record
-
     for module in _WORKERS_MODULES:
         import_module(module)
     kinds = Record.__subclasses__()
@@ -135,17 +126,9 @@ def preload() -> None:
 
 def _open_agent(services: Services, binding: Binding, conversation: Conversation) -> A2AAgent | HostedAgent:
     if binding.spec.agent.agent_ref:
-        from threadwire.bootstrap import hosted
-
-        return hosted.open_agent(services, binding, conversation)
-    from threadwire.adapters.a2a import A2AAgent
-
+        return open_hosted_agent(services, binding, conversation)
     return A2AAgent(services.config.backend(binding), binding, conversation, services.secrets)
 
 
 def _examine_agent(services: Services, binding: Binding) -> list[Finding]:
-    if not binding.spec.agent.agent_ref:
-        return []
-    from threadwire.bootstrap import hosted
-
-    return hosted.examine_agent(services, binding)
+    return examine_hosted_agent(services, binding) if binding.spec.agent.agent_ref else []

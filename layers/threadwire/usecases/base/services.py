@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING
 
 from threadwire.core.agents.port import Agent, Conversation
 from threadwire.core.base import limits, resources
@@ -15,9 +14,7 @@ from threadwire.core.chat.port import Chat
 from threadwire.core.config import Binding, Config
 from threadwire.core.thread.publisher import Publisher
 from threadwire.core.thread.switches import Switches
-
-if TYPE_CHECKING:
-    from threadwire.core.hosted.finding import Finding
+lazy from threadwire.core.hosted.finding import Finding
 
 
 @dataclass
