@@ -175,10 +175,11 @@ DIRECT_CONVERSATION_IDLE = 30 * MINUTE
 # Files and links
 FILES_A_TURN = 10
 IMAGE_BYTES = 20 * MIB  # as uploaded
-IMAGE_PIXELS = 25_000_000  # as decoded
-IMAGE_SIDE = 1568
+IMAGE_PIXELS = 25_000_000  # by its header
+IMAGE_SIDE = 8000  # the models' own bound
+SCALED_IMAGE_PIXELS = 4_000_000
 SCALED_IMAGE_BYTES = 3_750_000
-DOCUMENT_BYTES = 4_500_000  # any file that is neither an image nor text
+DOCUMENT_BYTES = 4_500_000  # PDF, Word and Excel
 TEXT_FILE_BYTES = 50 * MIB
 FILE_BYTES_A_TURN = 128 * MIB  # downloaded
 SENT_FILE_BYTES = 7_000_000  # the images and documents of one request, after scaling
