@@ -6,46 +6,27 @@ A token is four characters of a block's JSON. The figures do not depend on the m
 """
 
 import json
-import os
-import subprocess
 import sys
-from tempfile import TemporaryDirectory
 
 import tests.conftest  # noqa: F401  (keeps every AWS client on loopback)
 from tests.benchmarks.kit import incident
 from tests.benchmarks.kit.caching_model import PRICES, CachingModel
+from tests.benchmarks.kit.first_release import first_release, run_peer
 from tests.benchmarks.kit.table import print_table, verdict
 from tests.support.agent_environments import ROOT, python_with
 from tests.support.http_stub import stub
 from threadwire.core.hosted.instructions import date_and_time
 from threadwire.core.hosted.runbooks import Runbooks, build_index
 
-FIRST_RELEASE = "271d560"
 TARGET = 0.5  # of the first release's bill
-KIT, PEERS = ROOT / "tests/benchmarks/kit", ROOT / "tests/benchmarks/peers"
 
 
 def played(python, script, *arguments, root=ROOT, messages=()):
     model = CachingModel()
     with stub(model.respond) as server:
-        environment = os.environ | {
-            "AWS_ENDPOINT_URL_BEDROCK_RUNTIME": server.url,
-            "PYDANTIC_AI_NO_VERSION_CHECK": "1",
-            "PYTHONPATH": os.pathsep.join(
-                [*(f"{root}/{each}" for each in ("", "layers", "infra", "functions")), str(KIT)]
-            ),
-        }
-        command = [python, PEERS / script, *arguments]
-        subprocess.run(command, input=json.dumps(messages), text=True, env=environment, cwd=root, check=True)
+        run_peer(python, script, *arguments, root=root, bedrock_url=server.url, given=json.dumps(messages))
     assert model.requests == sum(len(turn.calls) + 1 for turn in incident.TURNS)
     return model
-
-
-def first_release():
-    with TemporaryDirectory() as folder:
-        archive = subprocess.run(["git", "archive", FIRST_RELEASE], cwd=ROOT, capture_output=True, check=True).stdout
-        subprocess.run(["tar", "-x", "-C", folder], input=archive, check=True)
-        return played(sys.executable, "incident_threadwire.py", root=folder)
 
 
 def with_passages(*, repeats):
@@ -58,7 +39,9 @@ def with_passages(*, repeats):
 
 
 def main():
-    ours, release = played(sys.executable, "incident_threadwire.py"), first_release()
+    ours = played(sys.executable, "incident_threadwire.py")
+    with first_release() as (python, root):
+        release = played(python, "incident_threadwire.py", root=root)
     frameworks = {
         "Strands": (python_with(ROOT / "requirements/agents-strands.txt"), "incident_frameworks.py", "strands"),
         "Pydantic AI": (sys.executable, "incident_frameworks.py", "pydantic_ai"),
