@@ -40,8 +40,8 @@ class Dependencies(NamedTuple):
     services: tuple[str, ...]  # the AWS services that botocore can make a client for
 
 
-BASE = Dependencies(("base.txt",), ("dynamodb", "events", "lambda", "s3", "secretsmanager", "sqs"))
-_HOSTED_SERVICES = ("bedrock-agent-runtime", "bedrock-runtime", "cloudwatch", "logs")
+BASE = Dependencies(("base.txt",), ("cloudwatch", "dynamodb", "events", "lambda", "s3", "secretsmanager", "sqs"))
+_HOSTED_SERVICES = ("bedrock-agent-runtime", "bedrock-runtime", "logs")
 # Bedrock needs only boto3, which every layer has.
 _SDK_OF = {"anthropic": "anthropic.txt", "azure": "openai.txt", "google": "google.txt", "openai": "openai.txt"}
 

@@ -126,7 +126,8 @@ def _show(text: str, reply: Reply) -> str:
 
 def _finish(request: LibraryRequest, response: ModelResponse, reply: Reply) -> None:
     if (usage := response.usage).input_tokens > 0:
-        reply.usage = Usage(usage.input_tokens, max(usage.output_tokens, 0), max(usage.cache_read_tokens, 0))
+        counts = (usage.input_tokens, usage.output_tokens, usage.cache_read_tokens, usage.cache_write_tokens)
+        reply.usage = Usage(*(max(count, 0) for count in counts))
     reply.cut_off = check_ending(response) == "length"
     for place, call in enumerate(response.tool_calls):
         reply.call(place, request.tools.our_name(call.tool_name), _as_json(call.args))

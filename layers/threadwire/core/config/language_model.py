@@ -7,6 +7,7 @@ from pydantic import Field
 
 from threadwire.core.base import limits
 from threadwire.core.config.backend import Header
+from threadwire.core.config.price import Price
 from threadwire.core.config.resource import SecretRef, Section
 from threadwire.core.config.values import PositiveCount, Region, Url, shaped
 
@@ -33,6 +34,7 @@ class LanguageModel(Section):
     temperature: float | None = Field(default=None, ge=0, le=2)
     reasoning_effort: ReasoningEffort | None = None
     prompt_cache: bool | None = None
+    price: Price | None = None
 
     @property
     def base_url(self) -> str:
