@@ -96,7 +96,8 @@ class Measurement(Record):
     section_totals: dict[Section, int] = Field(default_factory=dict)  # the parts of `total`
     largest_sections: dict[Section, int] = Field(default_factory=dict)  # the parts of `largest`
     turn: TurnMeasurement | None = None  # the latest one
-    results_cleared: int = 0  # these two, the most in one request
+    results_cleared: int = 0  # these three, the most in one request
+    files_cleared: int = 0
     exchanges_left_out: int = 0
     messages_left_out: int = 0  # of the thread context for an A2A agent
     over_budget: int = 0

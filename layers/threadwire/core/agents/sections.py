@@ -14,6 +14,7 @@ class Section(StrEnum):
     KNOWLEDGE = "knowledge"
     EARLIER = "earlier_conversation"
     CONVERSATION = "conversation"
+    FILES = "files"
     TOOL_RESULTS = "tool_results"
     TOOLS = "tools"
     # Of an A2A agent, only what passes through Threadwire.

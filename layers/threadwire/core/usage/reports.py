@@ -175,6 +175,7 @@ def _about(tool: Json) -> str:
 
 def _trims(view: Json) -> str:
     trims = [
+        (view["files_cleared"], "file", "cleared"),
         (view["results_cleared"], "older tool result", "cleared"),
         (view["exchanges_left_out"], "exchange", "left out"),
         (view["messages_left_out"], "thread message", "left out"),

@@ -14,7 +14,7 @@ from threadwire.core.config.agent import Agent
 from threadwire.core.hosted.mentions import mentioned, tool_ids
 from threadwire.core.hosted.team import described, library_tools, own_tools
 
-_TRIMS = ("results_cleared", "exchanges_left_out", "messages_left_out")
+_TRIMS = ("files_cleared", "results_cleared", "exchanges_left_out", "messages_left_out")
 NOT_ITEMISED = "not_itemised"  # the part of a request that format 1 measured only as a whole
 
 
