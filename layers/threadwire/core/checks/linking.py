@@ -4,11 +4,40 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from threadwire.core.checks.scope import Scope
+from threadwire.core.config import AgentBackend, Binding
 from threadwire.core.config.faults import Problem
 from threadwire.core.config.oauth import Login
+from threadwire.core.config.tool import Mcp, Server
 
 
-def login_problems(field: str, login: Login, url: str, scope: Scope, *, is_mcp: bool = False) -> Iterator[Problem]:
+def server_problems(field: str, server: Server, scope: Scope) -> Iterator[Problem]:
+    """Those of a Tool's `http` or `mcp`."""
+    if server.oauth:
+        yield from _login_problems(f"{field}.oauth", server.oauth, server.url, scope, is_mcp=isinstance(server, Mcp))
+        if server.token_secret_ref:
+            yield f"{field}.tokenSecretRef", "would fill the Authorization header, as oauth does. Keep only one."
+    if server.send_identity:
+        yield f"{field}.sendIdentity", "is not available yet. Remove it."
+
+
+def person_problems(binding: Binding, scope: Scope) -> Iterator[Problem]:
+    identity, agent, field = binding.spec.identity, binding.spec.agent, "spec.identity.person"
+    if not identity.person:
+        return
+    if agent.agent_ref:
+        yield field, "is for an agent on a backend. Remove it, and give the Agent's Tools oauth: {as: person}."
+        return
+    if identity.token_secret_ref or identity.user_id:
+        yield field, "makes each turn run as whoever asks. Remove it, or remove userId and tokenSecretRef."
+    backend = scope.find("AgentBackend", agent.backend_ref.id(binding.metadata.namespace) if agent.backend_ref else "")
+    if not isinstance(backend, AgentBackend):
+        return
+    if backend.authenticates:
+        yield field, f"AgentBackend {backend.id} sends an Authorization header of its own. Remove its auth, or this."
+    yield from _login_problems(field, identity.person, backend.spec.url or "", scope)
+
+
+def _login_problems(field: str, login: Login, url: str, scope: Scope, *, is_mcp: bool = False) -> Iterator[Problem]:
     """`url` is that of the server which is sent the tokens."""
     yield field, "account linking is not available yet. Remove it."
     if not (login.issuer or is_mcp):
