@@ -15,6 +15,7 @@ from threadwire.core.config import Binding, Config
 from threadwire.core.thread.publisher import Publisher
 from threadwire.core.thread.switches import Switches
 lazy from threadwire.core.hosted.finding import Finding
+lazy from threadwire.core.linking.ports import Linking
 
 
 @dataclass
@@ -34,6 +35,7 @@ class Services:
     capacity: int = resources.TURNS_AT_ONCE
     audit_retention: float | None = None
     latest_config: Callable[[], Config] | None = None  # follows `threadwire apply`; the sandbox has none
+    linking: Linking | None = None  # only where the config links accounts
     account: str = ""  # the stack's own
     examine_agent: Callable[[Binding], list[Finding]] = lambda _: []  # of a hosted agent; it costs a few tokens
 
