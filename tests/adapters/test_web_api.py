@@ -102,5 +102,7 @@ def test_a_rotated_token_is_used_as_soon_as_the_old_one_is_refused(slack, worksp
 
 def test_a_file_arrives_whole(slack, workspace):
     root = workspace.post("root")
-    slack.upload(CHANNEL, root.ts, "answer.md", "é" * 1000)
+    slot = slack.call("files.getUploadURLExternal", filename="answer.md", length=2000)
+    slack.send_bytes(slot["upload_url"], ("é" * 1000).encode())
+    slack.call("files.completeUploadExternal", files=[{"id": slot["file_id"]}], channel_id=CHANNEL, thread_ts=root.ts)
     assert [file["content"] for file in workspace.files.values()] == ["é" * 1000]

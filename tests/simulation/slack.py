@@ -1,8 +1,13 @@
 """The `Slack` port on the strict stand-in."""
 
+from contextlib import contextmanager
+
+from threadwire.core.chat.files import FileFault, FileUnusable
 from threadwire.core.slack.errors import SlackError
+from threadwire.core.slack.port import Body
 
 LATENCY = 0.08
+CHUNK = 65_536
 _ERRORS = {
     "throttle": lambda: SlackError("ratelimited", 7),
     "unavailable": lambda: SlackError("service_unavailable"),
@@ -19,16 +24,27 @@ class Client:
 
     def call(self, method, **arguments):
         workspace = self._world.slack
-        latency = LATENCY + workspace.take_delay(method)
-        answer = self._world.chaos.call(
-            self._process, method, latency, lambda: workspace.call(method, arguments), _ERRORS
-        )
+        answer = self._transfer(method, lambda: workspace.call(method, arguments))
         if not answer["ok"]:
             raise SlackError.of(answer, answer.get("retry_after", 0))
         return answer
 
-    def upload(self, channel, thread_ts, filename, content):
-        slot = self.call("files.getUploadURLExternal", filename=filename, length=len(content.encode()))
-        self._world.slack.upload(slot["upload_url"], content.encode())
-        files = [{"id": slot["file_id"], "title": filename}]
-        self.call("files.completeUploadExternal", files=files, channel_id=channel, thread_ts=thread_ts)
+    def send_bytes(self, upload_url, content):
+        workspace = self._world.slack
+        if not self._transfer("upload", lambda: workspace.upload(upload_url, content)):
+            raise SlackError("upload_refused")
+
+    @contextmanager
+    def fetch(self, url):
+        try:
+            served = self._transfer("download", lambda: self._world.slack.download(url))
+        except SlackError:
+            raise FileUnusable(FileFault.UNREACHABLE) from None
+        if not served:
+            raise FileUnusable(FileFault.DELETED)
+        content = served.content
+        yield Body(served.media_type, (content[start : start + CHUNK] for start in range(0, len(content), CHUNK)))
+
+    def _transfer(self, name, effect):
+        latency = LATENCY + self._world.slack.take_delay(name)
+        return self._world.chaos.call(self._process, name, latency, effect, _ERRORS)

@@ -19,6 +19,7 @@ from threadwire_sandbox.slack.directory import (
     OUTSIDER,
     TEAM,
 )
+from threadwire_sandbox.slack.manifests import CONFIGURATION_TOKEN
 from threadwire_sandbox.slack.messages import Button, Message
 from threadwire_sandbox.slack.workspace import Posted, Workspace
 
@@ -31,6 +32,7 @@ __all__ = [
     "BOT_TOKEN",
     "BOT_USER",
     "CHANNEL",
+    "CONFIGURATION_TOKEN",
     "DEVELOPER",
     "DM",
     "ENGINEER",

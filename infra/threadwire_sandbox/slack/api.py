@@ -5,8 +5,10 @@ from collections import defaultdict, deque
 from collections.abc import Callable
 from typing import NamedTuple
 
+from threadwire_sandbox.slack import files
 from threadwire_sandbox.slack.arguments import Arguments, Json, Refusal
 from threadwire_sandbox.slack.history import History
+from threadwire_sandbox.slack.manifests import CONFIGURATION_TOKEN
 from threadwire_sandbox.slack.methods import METHODS, SCOPES, RateWindows
 
 BOT_TOKEN = "xoxb-sandbox"
@@ -63,18 +65,29 @@ class WebApi(History):
         file = self.files.get(upload_url.rpartition("/")[2])
         if not file or file["size"] != len(content):
             return False
-        file["content"] = content.decode(errors="replace")
+        file["content"], self.file_bytes[file["id"]] = content.decode(errors="replace"), content
         return True
+
+    def download(self, url: str, token: str | None = BOT_TOKEN) -> files.Served | None:
+        """What a file's private address gives in the end; None for 404. A refusal is a web page, and no error."""
+        with self.lock:
+            file = self.files.get(url.partition(files.DOWNLOAD_PATH)[2].partition("/")[0], {})
+            if token != self.token or "files:read" not in self.scopes or (file and not files.is_visible(self, file)):
+                return files.Served(files.SIGN_IN_PAGE, "text/html")
+            content = self.file_bytes.get(file.get("id", ""))
+            return None if content is None else files.Served(content, file["mimetype"])
 
     def _serve(self, name: str, arguments: Arguments, token: str | None) -> Json:
         if name not in METHODS:
             raise Refusal("unknown_method")
-        if token != self.token:
+        if name.startswith("apps.manifest.") and token == self.token:
+            raise Refusal("not_allowed_token_type")
+        if token != (CONFIGURATION_TOKEN if name.startswith("apps.manifest.") else self.token):
             raise Refusal("invalid_auth" if token else "not_authed")
         channel = self.channels.get(arguments.text("channel"))
         scope = METHODS[name].scope.format(kind=_SCOPE_KINDS[channel.kind if channel else "channel"])
-        if scope and scope not in self.scopes:
-            raise Refusal("missing_scope", needed=scope, provided=",".join(sorted(self.scopes)))
+        if scope:
+            self.need_scope(scope)
         if self.rate_limits:
             self._windows.admit(name, arguments.text("channel"), self.clock())
         fault, after_effect = self._faults[name].popleft() if self._faults[name] else (None, True)

@@ -1,9 +1,9 @@
-"""Posting, editing and deleting messages, reactions and files."""
+"""Posting, editing and deleting messages and reactions."""
 
 import re
 
 from threadwire_sandbox.slack import blocks as block_kit
-from threadwire_sandbox.slack import markup
+from threadwire_sandbox.slack import files, markup
 from threadwire_sandbox.slack.arguments import Arguments, Json, Refusal
 from threadwire_sandbox.slack.directory import BOT_ID, BOT_USER
 from threadwire_sandbox.slack.history import History
@@ -11,11 +11,12 @@ from threadwire_sandbox.slack.messages import Message
 
 POST_TEXT_CHARS = 40_000
 UPDATE_TEXT_BYTES = 4000
-UPLOAD_URL = "https://files.slack.invalid/upload/"
+CUSTOMIZE = "chat:write.customize"
 
 
 def post_message(history: History, arguments: Arguments) -> Json:
     message = _draft(history, arguments)
+    customize(history, message, arguments)
     warning = tag(message, arguments)
     _record_effects(history, message, arguments)
     if arguments.flag("unfurl_links", True) or arguments.flag("unfurl_media", True):
@@ -44,6 +45,8 @@ def update(history: History, arguments: Arguments) -> Json:
     all_rich = message.blocks and all(map(_is_rich, message.blocks))
     if all_rich and blocks and not any(map(_is_rich, blocks)):
         raise Refusal("block_mismatch")
+    if added := files.to_attach(history, arguments):
+        extras["files"] = list({file["id"]: file for file in (*message.extras.get("files", ()), *added)}.values())
     before = message.wire()
     warning = tag(message, arguments)
     message.text, message.blocks = text, blocks
@@ -76,28 +79,22 @@ def remove_reaction(history: History, arguments: Arguments) -> Json:
     return {}
 
 
-def start_upload(history: History, arguments: Arguments) -> Json:
-    id = f"F{len(history.files):08}"
-    if (size := int(arguments.number("length", 0))) <= 0:
-        raise Refusal("invalid_arguments", "length must be positive")
-    history.files[id] = {"id": id, "name": arguments.required("filename"), "size": size}
-    return {"file_id": id, "upload_url": UPLOAD_URL + id}
+def validate_blocks(history: History, arguments: Arguments) -> Json:
+    arguments.required("blocks")
+    block_kit.check(arguments.structure("blocks", list, "invalid_blocks_format"))
+    return {}
 
 
-def complete_upload(history: History, arguments: Arguments) -> Json:
-    named = arguments.objects("files", "invalid_arguments")
-    files = [history.files.get(str(entry.get("id")), {}) for entry in named]
-    if not files or any("content" not in file or file.get("complete") for file in files):
-        raise Refusal("file_not_found")
-    listed = [{name: file[name] for name in ("id", "name", "size")} for file in files]
-    if "channel_id" in arguments:
-        channel = history.writable_channel(arguments.text("channel_id"))
-        message = history.draft(channel.id, arguments.text("thread_ts"), user=BOT_USER, bot_id=BOT_ID)
-        message.text, message.extras = arguments.text("initial_comment"), {"subtype": "file_share", "files": listed}
-        history.add(message)
-    for file in files:
-        file["complete"] = True
-    return {"files": listed}
+def customize(history: History, message: Message, arguments: Arguments) -> None:
+    """Under a name or an icon of its own, a message loses its `user`, as one from a webhook has none."""
+    icons = {kind: arguments.text(f"icon_{kind}") for kind in ("emoji", "url") if f"icon_{kind}" in arguments}
+    if not icons and "username" not in arguments:
+        return
+    history.need_scope(CUSTOMIZE)
+    message.user = None
+    message.extras |= {"subtype": "bot_message", "username": arguments.text("username") or "Threadwire"}
+    if icons:
+        message.extras["icons"] = {"emoji": icons["emoji"]} if "emoji" in icons else {"image_48": icons["url"]}
 
 
 def tag(message: Message, arguments: Arguments) -> Json:

@@ -18,7 +18,7 @@ RETRY_WAITS = (1, 60, 300)
 
 def encode(payload: Json) -> tuple[bytes, str]:
     """The body and content type that Slack sends a payload with."""
-    if payload.get("type") == "block_actions":
+    if payload.get("type") in ("block_actions", "message_action"):
         return urlencode({"payload": json.dumps(payload)}).encode(), "application/x-www-form-urlencoded"
     return json.dumps(payload).encode(), "application/json"
 

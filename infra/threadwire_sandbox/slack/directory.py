@@ -36,6 +36,7 @@ class User:
     guest: bool = False
     bot: bool = False
     deleted: bool = False
+    time_zone: str = "Europe/Berlin"
 
     def wire(self) -> Json:
         handle = self.name.lower().replace(" ", "-")
@@ -49,6 +50,7 @@ class User:
             "real_name": self.name,
             "profile": profile,
             "deleted": self.deleted,
+            **({"tz": self.time_zone} if self.time_zone else {}),
             "is_bot": self.bot,
             "is_restricted": self.guest,
             "is_ultra_restricted": False,
@@ -61,8 +63,10 @@ class Channel:
     name: str
     members: list[str] = field(default_factory=list)
     private: bool = False
-    shared: bool = False
+    shared: bool = False  # with another organisation
+    pending_shared: bool = False  # which has yet to accept
     archived: bool = False
+    creator: str = LEAD
 
     @property
     def kind(self) -> str:
@@ -76,7 +80,10 @@ class Channel:
             "name": self.name,
             "is_channel": True,
             "is_private": self.private,
+            "is_shared": self.shared,
             "is_ext_shared": self.shared,
+            "is_pending_ext_shared": self.pending_shared,
+            "creator": self.creator,
             "is_member": BOT_USER in self.members,
         }
 
@@ -85,6 +92,8 @@ class Directory:
     def __init__(self) -> None:
         self.users: dict[str, User] = {}
         self.channels: dict[str, Channel] = {}
+        self.apps: dict[str, Json] = {}  # the manifests of those that were made through the API
+        self.scopes: set[str] = set()  # of the bot token
         self.groups = {APPROVERS: [ENGINEER, LEAD]}
         self.group_handles = {APPROVERS: "approvers"}  # any other group's handle is its id in lower case
         self.add_user(BOT_USER, "Threadwire", bot=True)
@@ -103,7 +112,7 @@ class Directory:
         return self.users[id]
 
     def add_channel(
-        self, id: str, name: str = "", members: Iterable[str] | None = None, *, crowd: int = 0, **traits: bool
+        self, id: str, name: str = "", members: Iterable[str] | None = None, *, crowd: int = 0, **traits: Any
     ) -> Channel:
         """`crowd` adds that many bare ids, listed first so that a search of the members pays for every page."""
         known = [BOT_USER, ENGINEER, LEAD, DEVELOPER, GUEST, EXTERNAL] if members is None else members
@@ -112,6 +121,10 @@ class Directory:
 
     def open_dm(self, user: str) -> str:
         return self.add_channel(f"D{user[1:]}", "Threadwire", [BOT_USER, user]).id
+
+    def need_scope(self, scope: str) -> None:
+        if scope not in self.scopes:
+            raise Refusal("missing_scope", needed=scope, provided=",".join(sorted(self.scopes)))
 
     def visible_channel(self, id: str) -> Channel:
         channel = self.channels.get(id)

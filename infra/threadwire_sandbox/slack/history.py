@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 from typing import Any
 
 from threadwire_sandbox.slack.arguments import Json, Refusal
-from threadwire_sandbox.slack.directory import APP, BOT_USER, SLACKBOT, TEAM, Directory
+from threadwire_sandbox.slack.directory import APP, BOT_USER, SLACKBOT, TEAM, Channel, Directory
 from threadwire_sandbox.slack.messages import Message
 
 STREAM_LIFE = 300
@@ -19,7 +19,9 @@ class History(Directory):
         self.messages: dict[tuple[str, str], Message] = {}  # by channel and ts, oldest first
         self.replies: dict[tuple[str, str], list[Message]] = defaultdict(list)
         self.ephemerals: list[Message] = []
-        self.files: dict[str, Json] = {}
+        self.files: dict[str, Json] = {}  # one that our app uploaded also has its bytes as text, in `content`
+        self.file_bytes: dict[str, bytes] = {}
+        self.shares: dict[str, set[str]] = defaultdict(set)  # the channels that each file is in
         self.notified: list[tuple[str, str]] = []  # whom our app notified, and the message's ts
         self.fetched: list[str] = []  # the URLs that our app made Slack fetch
         self.revision = 0
@@ -54,6 +56,8 @@ class History(Directory):
     def touch(self, message: Message) -> None:
         self.revision += 1
         message.revision = self.revision
+        for file in message.files:
+            self.shares[file.get("id", "")].add(message.channel)
 
     def keep(self, message: Message) -> None:
         self.touch(message)
@@ -64,12 +68,12 @@ class History(Directory):
         if message.thread_ts:
             self.replies[message.channel, message.thread_ts].append(message)
 
-    def add(self, message: Message) -> list[Json]:
+    def add(self, message: Message, *, mentions: bool = True) -> list[Json]:
         """Returns the message's own envelopes. A reply also changes its root's count, which only listeners hear of."""
         root = self.messages.get((message.channel, message.thread_ts or ""))
         before = self.wire(root) if root else {}
         self.keep(message)
-        envelopes = self._announce(message, message.wire(), mentions=True)
+        envelopes = self._announce(message, message.wire(), mentions=mentions)
         if root:
             self._announce(root, self._change(self.wire(root), before))
         return envelopes
@@ -115,6 +119,10 @@ class History(Directory):
                 listener(payload)
         return payloads
 
+    def announce(self, channel: Channel, event: Json) -> list[Json]:
+        """An event that is about no message."""
+        return self.emit([self._envelope(event | {"event_ts": self.next_ts()}, channel.shared)])
+
     def _change(self, after: Json, before: Json) -> Json:
         hidden = {"subtype": "message_changed", "hidden": True, "ts": self.next_ts()}
         return hidden | {"message": after, "previous_message": before}
@@ -126,20 +134,20 @@ class History(Directory):
         events = [event | {"type": "message", "channel_type": channel.kind}]
         if mentions and channel.kind != "im" and BOT_USER in message.mentions:
             events.append(message.wire() | {"type": "app_mention"})
+        is_shared = channel.shared or "user_team" in message.extras
+        events = [inner | {"channel": channel.id, "event_ts": inner["ts"]} for inner in events]
+        return self.emit([self._envelope(inner, is_shared, copy) for copy, inner in enumerate(events)])
+
+    def _envelope(self, event: Json, is_shared: bool, copy: int = 0) -> Json:
         installation = {"team_id": TEAM, "enterprise_id": None, "user_id": BOT_USER, "is_enterprise_install": False}
-        return self.emit(
-            [
-                {
-                    "type": "event_callback",
-                    "team_id": TEAM,
-                    "context_team_id": TEAM,
-                    "api_app_id": APP,
-                    "event_id": f"Ev{self._microseconds:X}{copy}",
-                    "event_time": int(self.clock()),
-                    "is_ext_shared_channel": channel.shared or "user_team" in message.extras,
-                    "authorizations": [installation | {"is_bot": True}],
-                    "event": inner | {"channel": channel.id, "event_ts": inner["ts"]},
-                }
-                for copy, inner in enumerate(events)
-            ]
-        )
+        return {
+            "type": "event_callback",
+            "team_id": TEAM,
+            "context_team_id": TEAM,
+            "api_app_id": APP,
+            "event_id": f"Ev{self._microseconds:X}{copy}",
+            "event_time": int(self.clock()),
+            "is_ext_shared_channel": is_shared,
+            "authorizations": [installation | {"is_bot": True}],
+            "event": event,
+        }

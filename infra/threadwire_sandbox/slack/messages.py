@@ -44,6 +44,12 @@ class Message:
         return self.extras.get("subtype") == "tombstone"
 
     @property
+    def files(self) -> list[Json]:
+        """Its own, and those of the messages that it forwards."""
+        forwards = [each for each in self.extras.get("attachments") or () if each.get("is_share")]
+        return [file for holder in (self.extras, *forwards) for file in holder.get("files") or ()]
+
+    @property
     def mentions(self) -> set[str]:
         return markup.pings(self.text) | markup.block_pings(self.blocks)
 

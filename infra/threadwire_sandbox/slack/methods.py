@@ -5,12 +5,12 @@ from collections import defaultdict, deque
 from collections.abc import Callable
 from typing import NamedTuple
 
-from threadwire_sandbox.slack import chat, reads, streams
+from threadwire_sandbox.slack import channels, chat, files, manifests, reads, streams
 from threadwire_sandbox.slack.arguments import Arguments, Json, Refusal
 from threadwire_sandbox.slack.history import History
 
 WINDOW = 60
-TIER_2, TIER_3, TIER_4, SPECIAL = 20, 50, 100, 300
+TIER_1, TIER_2, TIER_3, TIER_4, SPECIAL = 1, 20, 50, 100, 300
 POSTS_PER_CHANNEL = 60
 
 
@@ -35,19 +35,28 @@ METHODS = {
     "conversations.history": Method(reads.channel_history, TIER_3, "{kind}:history", takes_json=False),
     "conversations.info": Method(reads.channel_info, TIER_3, "{kind}:read", takes_json=False),
     "conversations.members": Method(reads.members, TIER_4, "{kind}:read", takes_json=False),
+    "conversations.join": Method(channels.join, TIER_3, "channels:join"),
+    "users.list": Method(reads.users, TIER_2, "users:read", takes_json=False),
     "users.info": Method(reads.user_info, TIER_4, "users:read", takes_json=False),
     "users.conversations": Method(reads.user_channels, TIER_3, "{kind}:read", takes_json=False),
     "usergroups.list": Method(reads.groups, TIER_2, "usergroups:read", takes_json=False),
     "usergroups.users.list": Method(reads.group_members, TIER_2, "usergroups:read", takes_json=False),
     "reactions.add": Method(chat.add_reaction, TIER_3, "reactions:write"),
     "reactions.remove": Method(chat.remove_reaction, TIER_2, "reactions:write"),
-    "files.getUploadURLExternal": Method(chat.start_upload, TIER_4, "files:write", takes_json=False),
-    "files.completeUploadExternal": Method(chat.complete_upload, TIER_4, "files:write"),
+    "files.getUploadURLExternal": Method(files.start_upload, TIER_4, "files:write", takes_json=False),
+    "files.completeUploadExternal": Method(files.complete_upload, TIER_4, "files:write"),
+    "files.info": Method(files.info, TIER_4, "files:read", takes_json=False),
+    "files.delete": Method(files.delete, TIER_3, "files:write"),
+    "blocks.validate": Method(chat.validate_blocks, SPECIAL),
+    "apps.manifest.create": Method(manifests.create, TIER_1),
+    "apps.manifest.update": Method(manifests.update, TIER_1),
+    "apps.manifest.validate": Method(manifests.validate, TIER_3),
+    "apps.manifest.export": Method(manifests.export, TIER_3),
 }
 
 SCOPES = frozenset(
     {method.scope.format(kind=kind) for method in METHODS.values() for kind in ("channels", "groups", "im")} - {""}
-) | {"app_mentions:read", "users:read.email"}
+) | {"app_mentions:read", "users:read.email", "commands", chat.CUSTOMIZE}
 
 
 class RateWindows:

@@ -17,7 +17,13 @@ def auth_test(history: History, arguments: Arguments) -> Json:
 def permalink(history: History, arguments: Arguments) -> Json:
     channel = history.visible_channel(arguments.required("channel"))
     message = history.find(channel.id, arguments.required("message_ts"))
-    return {"channel": channel.id, "permalink": f"{_URL}archives/{channel.id}/p{message.ts.replace('.', '')}"}
+    return {"channel": channel.id, "permalink": link_to(message)}
+
+
+def link_to(message: Message) -> str:
+    """What "Copy link" gives."""
+    thread = f"?thread_ts={message.thread_ts}&cid={message.channel}" if message.thread_ts else ""
+    return f"https://slack.com/archives/{message.channel}/p{message.ts.replace('.', '')}{thread}"
 
 
 def replies(history: History, arguments: Arguments) -> Json:
@@ -52,6 +58,12 @@ def user_info(history: History, arguments: Arguments) -> Json:
     if not (user := history.users.get(arguments.required("user"))):
         raise Refusal("user_not_found")
     return {"user": user.wire()}
+
+
+def users(history: History, arguments: Arguments) -> Json:
+    """Of this workspace only."""
+    page, paging = arguments.page([user for user in history.users.values() if user.team == TEAM], 1000, 1000)
+    return {"members": [user.wire() for user in page], **paging}
 
 
 def user_channels(history: History, arguments: Arguments) -> Json:

@@ -5,15 +5,15 @@ import json
 from urllib.parse import parse_qsl
 
 from starlette.requests import Request
-from starlette.responses import JSONResponse, PlainTextResponse, Response
+from starlette.responses import JSONResponse, PlainTextResponse, RedirectResponse, Response
 from starlette.routing import Route
 
+from threadwire_sandbox.slack import files
 from threadwire_sandbox.slack.arguments import Json
 from threadwire_sandbox.slack.methods import METHODS
 from threadwire_sandbox.slack.workspace import Workspace
 
 API_PATH = "/slack/api/"
-_UPLOAD_PATH = "/slack/upload/"
 
 
 def api_routes(workspace: Workspace) -> list[Route]:
@@ -23,13 +23,14 @@ def api_routes(workspace: Workspace) -> list[Route]:
             arguments = await _arguments(request, method)
         except ValueError, TypeError:
             return JSONResponse({"ok": False, "error": "invalid_json"})
-        token = request.headers.get("authorization", "").removeprefix("Bearer ") or arguments.get("token")
+        token = _bearer(request) or arguments.get("token")
         arguments.pop("token", None)
         delay = workspace.take_delay(method)
         answer = workspace.call(method, arguments, token)
         await asyncio.sleep(delay)
-        if "upload_url" in answer:
-            answer["upload_url"] = str(request.url.replace(path=_UPLOAD_PATH + answer["file_id"], query=""))
+        if method.startswith("files."):
+            here = str(request.url.replace(path="", query=""))
+            answer = json.loads(json.dumps(answer).replace(files.ORIGIN, here))
         if answer.get("error") == "ratelimited":
             wait = str(answer.pop("retry_after"))
             return JSONResponse(answer, 429, {"retry-after": wait})
@@ -39,10 +40,24 @@ def api_routes(workspace: Workspace) -> list[Route]:
         accepted = workspace.upload(request.url.path, await request.body())
         return PlainTextResponse("OK") if accepted else PlainTextResponse("No such upload, or another length", 400)
 
+    async def download(request: Request) -> Response:
+        await asyncio.sleep(workspace.take_delay("download"))
+        if not (served := workspace.download(request.url.path, _bearer(request))):
+            return PlainTextResponse("No such file", 404)
+        if served.content is files.SIGN_IN_PAGE:
+            return RedirectResponse(files.SIGN_IN_PATH, 302)
+        return Response(served.content, media_type=served.media_type, headers={"content-disposition": "attachment"})
+
     return [
+        Route(files.DOWNLOAD_PATH + "{file:path}", download),
+        Route(files.SIGN_IN_PATH, lambda request: Response(files.SIGN_IN_PAGE, media_type="text/html")),
         Route(API_PATH + "{method}", call, methods=["GET", "POST"]),
-        Route(_UPLOAD_PATH + "{file}", upload, methods=["POST"]),
+        Route(files.UPLOAD_PATH + "{file}", upload, methods=["POST"]),
     ]
+
+
+def _bearer(request: Request) -> str:
+    return request.headers.get("authorization", "").removeprefix("Bearer ")
 
 
 async def _arguments(request: Request, method: str) -> Json:

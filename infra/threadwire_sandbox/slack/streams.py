@@ -7,7 +7,7 @@ from typing import Any
 from threadwire_sandbox.slack import blocks as block_kit
 from threadwire_sandbox.slack import markup, rich_text
 from threadwire_sandbox.slack.arguments import Arguments, Json, Refusal
-from threadwire_sandbox.slack.chat import tag
+from threadwire_sandbox.slack.chat import customize, tag
 from threadwire_sandbox.slack.directory import BOT_ID, BOT_USER
 from threadwire_sandbox.slack.history import History
 from threadwire_sandbox.slack.messages import Message
@@ -25,6 +25,7 @@ def start(history: History, arguments: Arguments) -> Json:
         _check_recipient(history, arguments)
     if arguments.text("task_display_mode") not in ("", "timeline", "plan"):
         raise Refusal("invalid_arguments", "task_display_mode must be timeline or plan")
+    customize(history, message, arguments)
     message.folds_cards = arguments.text("task_display_mode") == "plan"
     _extend(history, message, arguments)
     message.streaming_since = history.clock()

@@ -1,11 +1,12 @@
 """The stand-in as people and other bots use it, and as a test inspects it."""
 
+import base64
 import time
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import asdict
 from typing import Any, NamedTuple
 
-from threadwire_sandbox.slack import markup
+from threadwire_sandbox.slack import channels, files, markup, reads
 from threadwire_sandbox.slack.api import BOT_TOKEN, WebApi
 from threadwire_sandbox.slack.arguments import Json
 from threadwire_sandbox.slack.directory import ALERT_BOT, ALERTS, APP, BOT_USER, CHANNEL, ENGINEER, OTHER_APP_BOT, TEAM
@@ -37,10 +38,78 @@ class Workspace(WebApi):
             team = self.users[user].team
             outside = {"user_team": team, "source_team": team} if team != TEAM else {}
             message.extras = {"team": team, "client_msg_id": f"client-{message.ts}", **outside, **extras}
+            if extras.get("files"):
+                message.extras.setdefault("subtype", "file_share")
             return Posted(channel, message.ts, self.add(message))
 
     def mention(self, text: str, **options: Any) -> Posted:
         return self.post(f"<@{BOT_USER}> {text}", **options)
+
+    def file(self, name: str, content: bytes, *, user: str = ENGINEER, stub: bool = False, **fields: Any) -> Json:
+        """A person's upload, for the `files` of their message. `fields` replace Slack's, such as `size` or `mode`.
+
+        With `stub` it is only an id, as in a channel that is shared with another organisation.
+        """
+        with self.lock:
+            file = files.new_file(self, name, len(content), user)
+            file |= fields | {"complete": True}
+            self.file_bytes[file["id"]] = content
+            only_id = {"id": file["id"], "mode": "file_access", "file_access": "check_file_info"}
+            return only_id if stub else files.wire(file)
+
+    def delete_file(self, id: str) -> None:
+        with self.lock:
+            files.erase(self, id)
+
+    def link_to(self, posted: Posted | Message) -> str:
+        """In a message's text it goes between `<` and `>`."""
+        return reads.link_to(self.find(posted.channel, posted.ts))
+
+    def forward(self, posted: Posted | Message, text: str, **options: Any) -> Posted:
+        """A person forwards a message, and adds `text`."""
+        original = self.find(posted.channel, posted.ts).wire()
+        source = {"channel_id": posted.channel, "from_url": self.link_to(posted), "author_id": original.get("user")}
+        content = {name: original[name] for name in ("ts", "text", "files") if name in original}
+        return self.post(text, attachments=[{"is_share": True, "is_msg_unfurl": True, **source, **content}], **options)
+
+    def create_channel(self, name: str, *, user: str = ENGINEER, private: bool = False) -> str:
+        """The id of a channel with only its creator in it."""
+        with self.lock:
+            return channels.create(self, name, user, private=private).id
+
+    def rename_channel(self, channel: str, name: str, *, user: str = ENGINEER) -> list[Json]:
+        with self.lock:
+            return channels.rename(self, self.channels[channel], name, user)
+
+    def share_channel(self, channel: str, *, pending: bool = False) -> list[Json]:
+        """With another organisation."""
+        with self.lock:
+            return channels.share(self, self.channels[channel], pending=pending)
+
+    def invite(self, channel: str, whom: str = BOT_USER, *, user: str = ENGINEER) -> list[Json]:
+        with self.lock:
+            return channels.add_member(self, self.channels[channel], whom, user)
+
+    def remove_app(self, channel: str, *, user: str = ENGINEER) -> list[Json]:
+        with self.lock:
+            return channels.remove_app(self, self.channels[channel], user)
+
+    def shortcut(self, posted: Posted | Message, callback_id: str, *, user: str = ENGINEER) -> Json:
+        """The `message_action` payload of a message shortcut. It comes also from a channel that the app is not in."""
+        with self.lock:
+            action_ts = self.next_ts()
+            payload = {
+                "type": "message_action",
+                "callback_id": callback_id,
+                "action_ts": action_ts,
+                "team": {"id": TEAM},
+                "user": {"id": user, "team_id": self.users[user].team},
+                "channel": {"id": posted.channel, "name": self.channels[posted.channel].name},
+                "trigger_id": f"trigger-{action_ts}",
+                "message_ts": posted.ts,
+                "message": self.wire(self.find(posted.channel, posted.ts)),
+            }
+            return self.emit([payload])[0]
 
     def post_through_app(
         self, text: str, *, user: str = ENGINEER, channel: str = CHANNEL, thread_ts: str | None = None
@@ -130,10 +199,12 @@ class Workspace(WebApi):
     def dump(self) -> Json:
         with self.lock:
             messages = [asdict(message) for message in (*self.messages.values(), *self.ephemerals)]
-            return {"format": 1, "messages": messages, "files": self.files}
+            contents = {id: base64.b64encode(content).decode() for id, content in self.file_bytes.items()}
+            return {"format": 1, "messages": messages, "files": self.files, "file_bytes": contents}
 
     def restore(self, dumped: Json) -> None:
         self.files = dumped["files"]
+        self.file_bytes = {id: base64.b64decode(content) for id, content in dumped.get("file_bytes", {}).items()}
         for fields in dumped["messages"]:
             self.keep(Message(**fields))
 

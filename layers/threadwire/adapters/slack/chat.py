@@ -3,29 +3,36 @@
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import partial
+from itertools import chain, islice
 
 from threadwire.core.agents.messages import Actor, Pause
 from threadwire.core.base import limits
 from threadwire.core.base.cache import Cache
 from threadwire.core.base.edge import QueuedEvent, Source
 from threadwire.core.base.pending import Pending
-from threadwire.core.base.ports import Json, Queues, Runtime, Slack
+from threadwire.core.base.ports import Json, Queues, Runtime
 from threadwire.core.base.text import well_formed
 from threadwire.core.chat.buttons import Press
+from threadwire.core.chat.files import Download, FileFault, FileUnusable
 from threadwire.core.chat.ids import ThreadId
-from threadwire.core.chat.messages import ChatMessage, Incoming
+from threadwire.core.chat.links import MessageLink
+from threadwire.core.chat.messages import Attachment, ChatMessage, Incoming
 from threadwire.core.chat.people import Person, cleaned
 from threadwire.core.chat.port import Channel
-from threadwire.core.slack import events, markup
+from threadwire.core.slack import events, files, links
 from threadwire.core.slack.buttons import parse_press
+from threadwire.core.slack.channels import channel_of
 from threadwire.core.slack.errors import SlackError
 from threadwire.core.slack.paging import PAGE, next_cursor, paged
 from threadwire.core.slack.people import Installation, actor_of, person_of
+from threadwire.core.slack.port import Slack
 from threadwire.core.slack.reading import Named, named_ids, readable
 from threadwire.core.slack.render import declared_mentions, unusable
 from threadwire.core.slack.requests import SUBTYPES_WITH_CONTENT, queued_message
 
 _NAMES_AT_ONCE = 20
+_INSIDERS_CACHE = 5 * limits.MINUTE
+_MOST_INSIDERS = 10_000  # ten pages, which is half of a minute's calls to `users.list`
 
 
 class SlackChat:
@@ -51,9 +58,43 @@ class SlackChat:
     def is_direct(self, channel: str) -> bool:
         return events.is_direct(channel)
 
-    def channel(self, channel: str) -> Channel:
-        info = self._slack.call("conversations.info", channel=channel)["channel"]
-        return Channel(info["name"], markup.plain((info.get("topic") or {}).get("value") or ""))
+    def channel(self, channel: str, *, max_age: float = 0) -> Channel:
+        def read() -> Channel:
+            return channel_of(self._slack.call("conversations.info", channel=channel)["channel"])
+
+        return self._cache.get(f"channel/{channel}", max_age, read)
+
+    def join(self, channel: str) -> None:
+        self._slack.call("conversations.join", channel=channel)
+
+    def has_outsiders(self, channel: str) -> bool:
+        if self.channel(channel).is_shared:
+            return True
+        members = paged(self._slack.call, "conversations.members", "members", channel=channel)
+        if len(few := list(islice(members, _NAMES_AT_ONCE + 1))) > _NAMES_AT_ONCE:
+            insiders = self._cache.get("insiders", _INSIDERS_CACHE, self._insiders)
+            return any(user not in insiders for user in chain(few, members))
+        lookups = [Pending(self._runtime, partial(self.person, user, max_age=_INSIDERS_CACHE)) for user in few]
+        return any(lookup.result().is_outsider for lookup in lookups)
+
+    def time_zone(self, user: str) -> str:
+        return str(self._profile(user, limits.PROFILE_CACHE).get("tz") or "")
+
+    def links(self, text: str) -> list[MessageLink]:
+        return links.links_in(text)
+
+    def permalink(self, channel: str, ts: str) -> str:
+        return links.permalink(channel, ts)
+
+    def download(self, file: Attachment) -> Download:
+        # What a message says of a file may be only its id, and is out of date once the file is deleted.
+        try:
+            described = self._slack.call("files.info", file=file.id)["file"]
+        except SlackError as error:
+            raise FileUnusable(files.fault_of(error)) from None
+        chunks = self._chunks(described, files.address_of(described))
+        name, media_type = cleaned(described.get("name") or "") or file.name, cleaned(described.get("mimetype") or "")
+        return Download(name, media_type, int(described.get("size") or 0), chunks)
 
     def us(self, installation: Json | None = None) -> Installation:
         """An event says who we are, which spares asking."""
@@ -121,9 +162,23 @@ class SlackChat:
         for message in paged(
             self._slack.call, method, "messages", channel=channel, ts=root, include_all_metadata=True, **span
         ):
+            if root and not seen and (its_root := message.get("thread_ts", root)) != root:
+                yield from self._raw_messages(ThreadId.of(channel, its_root), oldest=oldest, latest=latest)
+                return
             if message["ts"] not in seen:  # the root can open every page
                 seen.add(message["ts"])
                 yield message
+
+    def _chunks(self, file: Json, url: str) -> Iterator[bytes]:
+        with self._slack.fetch(url) as body:
+            if files.is_sign_in_page(file, body.media_type):
+                raise FileUnusable(FileFault.SIGN_IN_PAGE)
+            yield from body.chunks
+
+    def _insiders(self) -> set[str]:
+        """A list of members does not say who is a guest, and a call for each would take minutes in a large channel."""
+        users = islice(paged(self._slack.call, "users.list", "members"), _MOST_INSIDERS)
+        return {user["id"] for user in users if not person_of(user, self.us()).is_outsider}
 
     def _names(self, named: Named) -> dict[str, str]:
         """Each name is a call to Slack, so they are asked for at once, and only the first few."""
@@ -147,12 +202,9 @@ class SlackChat:
         return self.actor(user).name
 
     def _channel_name(self, channel: str) -> str:
-        def read() -> str:
-            info = self._slack.call("conversations.info", channel=channel)["channel"]
-            # The app may be in a private channel that the thread's readers are not, and its name is no news for them.
-            return "" if info.get("is_private") else cleaned(info.get("name") or "")
-
-        return self._cache.get(f"channel/{channel}", limits.PROFILE_CACHE, read)
+        found = self.channel(channel, max_age=limits.PROFILE_CACHE)
+        # The app may be in a private channel that the thread's readers are not, and its name is no news for them.
+        return "" if found.is_private else cleaned(found.name)
 
     def _group_name(self, group: str) -> str:
         def read() -> dict[str, str]:

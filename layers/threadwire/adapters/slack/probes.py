@@ -11,11 +11,12 @@ from threadwire.core.base.conditions import (
     secret_missing,
     unknown,
 )
-from threadwire.core.base.ports import Json, Slack
+from threadwire.core.base.ports import Json
 from threadwire.core.config import Binding, Config
 from threadwire.core.slack import manifest
 from threadwire.core.slack.errors import SlackError
 from threadwire.core.slack.paging import paged
+from threadwire.core.slack.port import Slack
 
 _INVITE = "Type /invite and the app's name in the channel."
 _REINSTALL = "Paste the output of `threadwire manifest` into the app's App Manifest page, then reinstall the app."

@@ -4,15 +4,16 @@ from functools import partial
 from itertools import islice
 
 from threadwire.adapters.slack.pacer import Pacer, SharedBudget
-from threadwire.core.base.ports import Json, Runtime, Slack
+from threadwire.core.base.ports import Json, Runtime
 from threadwire.core.chat.content import ReplyView
 from threadwire.core.chat.errors import ChatError
 from threadwire.core.chat.ids import ThreadId, ts_order
 from threadwire.core.chat.port import Chat
 from threadwire.core.slack import delivery, recovery
 from threadwire.core.slack.delivery import SlackCall, Target
-from threadwire.core.slack.errors import THREAD_GONE, SlackError
+from threadwire.core.slack.errors import PERSONA_REFUSED, THREAD_GONE, SlackError
 from threadwire.core.slack.methods import APPEND, POST, REACT, START, UNREACT, UPDATE, UPLOAD
+from threadwire.core.slack.port import Slack
 from threadwire.core.thread.posts import Post
 from threadwire.core.thread.publisher import Need, Permit, Recipient, Step, StepKind, ThreadGone
 
@@ -75,6 +76,8 @@ class SlackPublisher:
                 raise ThreadGone from None
             if (call.method, error.code) == (UPLOAD, "missing_scope"):  # messages will do, with no operator's help
                 raise SlackError("upload_refused", details=str(error)) from None
+            if error.code == "missing_scope" and post.persona and call.method in (START, POST):
+                raise SlackError(PERSONA_REFUSED, details=str(error)) from None  # the app's own name will do
             raise
         # Slack accepts a reply to a deleted message, and puts it at the top of the channel.
         if call.method == POST and post.thread.root and not answer["message"].get("thread_ts"):
@@ -88,7 +91,11 @@ class SlackPublisher:
 
     def _call(self, method: str, arguments: Json) -> Json:
         if method == UPLOAD:
-            self._slack.upload(**arguments)
+            content, name = arguments["content"].encode(), arguments["filename"]
+            slot = self._slack.call("files.getUploadURLExternal", filename=name, length=len(content))
+            self._slack.send_bytes(slot["upload_url"], content)
+            where = {"channel_id": arguments["channel"], "thread_ts": arguments["thread_ts"]}
+            self._slack.call("files.completeUploadExternal", files=[{"id": slot["file_id"], "title": name}], **where)
             return {}
         self._pacer.spend(method)
         return self._slack.call(method, **arguments)

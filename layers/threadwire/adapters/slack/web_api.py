@@ -2,6 +2,8 @@
 
 import json
 import logging
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
 from typing import Any, cast
 from urllib.request import Request
 
@@ -11,9 +13,13 @@ from slack_sdk.errors import SlackApiError
 
 from threadwire.core.base import limits
 from threadwire.core.base.ports import Json, SecretMissing, Secrets
+from threadwire.core.chat.files import FileFault, FileUnusable
 from threadwire.core.slack.errors import TOKEN_REFUSED, SlackError
+from threadwire.core.slack.files import MOST_REDIRECTS, Access, Origin, access_to
+from threadwire.core.slack.port import Body
 
 DEFAULT_URL = WebClient.BASE_URL
+_FAULTS = {403: FileFault.HIDDEN, 404: FileFault.DELETED, 410: FileFault.DELETED}  # by a download's status
 
 # The SDK would log failures that its callers log already, and at debug level whole messages.
 _SILENT = logging.Logger(__name__, logging.CRITICAL)
@@ -40,6 +46,7 @@ class WebApi:
     def __init__(self, client: httpx.Client, base_url: str, secrets: Secrets, token_path: str) -> None:
         self._http = client
         self._client = _Client(client, base_url)
+        self._origin = _origin(httpx.URL(base_url))
         self._secrets = secrets
         self._token_path = token_path
 
@@ -58,13 +65,35 @@ class WebApi:
                 raise
             return self._call(method, form, rotated)
 
-    def upload(self, channel: str, thread_ts: str, filename: str, content: str) -> None:
-        raw = content.encode()
-        slot = self.call("files.getUploadURLExternal", filename=filename, length=len(raw))
-        if not _post(self._http, slot["upload_url"], content=raw).is_success:
+    def send_bytes(self, upload_url: str, content: bytes) -> None:
+        if not _post(self._http, upload_url, content=content).is_success:
             raise SlackError("upload_refused")
-        files = [{"id": slot["file_id"], "title": filename}]
-        self.call("files.completeUploadExternal", files=files, channel_id=channel, thread_ts=thread_ts)
+
+    @contextmanager
+    def fetch(self, url: str) -> Iterator[Body]:
+        try:
+            with closing(self._follow(httpx.URL(url))) as response:
+                if not response.is_success:
+                    raise FileUnusable(_FAULTS.get(response.status_code, FileFault.UNREACHABLE))
+                media_type = response.headers.get("content-type", "").partition(";")[0].strip().lower()
+                yield Body(media_type, response.iter_bytes())
+        except httpx.HTTPError, httpx.InvalidURL, SlackError:
+            raise FileUnusable(FileFault.UNREACHABLE) from None
+
+    def _follow(self, url: httpx.URL) -> httpx.Response:
+        """By hand, since httpx would follow a redirect to any host, and drop the token between two of Slack's."""
+        for _ in range(1 + MOST_REDIRECTS):
+            if (access := access_to(_origin(url), self._origin)) is Access.NONE:
+                raise FileUnusable(FileFault.EXTERNAL)
+            token = {"Authorization": f"Bearer {self._token()}"} if access is Access.WITH_TOKEN else {}
+            headers = token | {"Accept-Encoding": "identity"}
+            request = self._http.build_request("GET", url, headers=headers, timeout=limits.SLACK_CALL_TIME)
+            response = self._http.send(request, stream=True, follow_redirects=False)
+            if not response.next_request:
+                return response
+            response.close()
+            url = response.next_request.url
+        raise FileUnusable(FileFault.UNREACHABLE)
 
     def _token(self, *, fresh: bool = False) -> str:
         try:
@@ -83,6 +112,10 @@ class WebApi:
         if "x-oauth-scopes" in response.headers:
             answer["scopes"] = response.headers["x-oauth-scopes"].replace(",", " ").split()
         return answer
+
+
+def _origin(url: httpx.URL) -> Origin:
+    return url.scheme, url.host, url.port
 
 
 def _post(http: httpx.Client, url: str, **request: Any) -> httpx.Response:

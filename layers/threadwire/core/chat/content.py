@@ -7,6 +7,7 @@ from typing import Annotated, Literal, NamedTuple
 
 from pydantic import Field
 
+from threadwire.core.agents.files import File
 from threadwire.core.agents.messages import Pause
 from threadwire.core.agents.output import Step
 from threadwire.core.base.model import Model
@@ -17,6 +18,13 @@ from threadwire.core.chat.ids import ThreadId
 class ThreadLink(NamedTuple):
     label: str
     thread: ThreadId
+
+
+class Persona(Model):
+    """The name and icon under which one of several agents speaks. What is empty stays the app's own."""
+
+    name: str = ""
+    icon: str = ""  # an emoji such as `:floppy_disk:`, or an image's URL
 
 
 class Notice(Model):
@@ -48,6 +56,7 @@ class AlertCard(Model):
     body: str = ""
     link: str = ""
     sentence: str = ""
+    graph: File | None = None  # it is added once the card shows, and stays when a later card has none
     buttons: tuple[Button, ...] = ()
 
 
@@ -60,6 +69,7 @@ class ReplyView(Model):
     ref: str  # goes into button values
     text: str = ""  # the agent's Markdown, raw
     steps: tuple[Step, ...] = ()
+    files: tuple[File, ...] = ()  # they follow its text, once it is closed
     progress: str = ""  # the agent's progress line
     mode: Literal["steps-and-activity", "steps", "activity"] = "steps-and-activity"
     running: bool = True

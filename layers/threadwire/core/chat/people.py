@@ -15,8 +15,12 @@ class Person(NamedTuple):
     is_external: bool  # of another organisation
 
     @property
+    def is_outsider(self) -> bool:
+        return self.is_guest or self.is_external
+
+    @property
     def is_full_member(self) -> bool:
-        return self.is_human and not self.is_guest and not self.is_external
+        return self.is_human and not self.is_outsider
 
 
 def cleaned(text: str) -> str:

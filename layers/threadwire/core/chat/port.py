@@ -7,14 +7,20 @@ from threadwire.core.agents.messages import Actor, Pause
 from threadwire.core.base import limits
 from threadwire.core.base.edge import QueuedEvent
 from threadwire.core.chat.buttons import Press
+from threadwire.core.chat.files import Download
 from threadwire.core.chat.ids import ThreadId
-from threadwire.core.chat.messages import ChatMessage, Incoming
+from threadwire.core.chat.links import MessageLink
+from threadwire.core.chat.messages import Attachment, ChatMessage, Incoming
 from threadwire.core.chat.people import Person
 
 
 class Channel(NamedTuple):
-    name: str
+    name: str  # empty for direct messages
     topic: str
+    is_private: bool = False  # as direct messages are
+    is_shared: bool = False  # with another organisation, even if that has yet to accept
+    is_member: bool = True  # the app is in it
+    creator: str = ""
 
 
 class Layout(Protocol):
@@ -34,7 +40,25 @@ class Chat(Layout, Protocol):
     def is_direct(self, channel: str) -> bool:
         """Whether it is one person's direct messages with us. This does no I/O."""
 
-    def channel(self, channel: str) -> Channel: ...
+    def channel(self, channel: str, *, max_age: float = 0) -> Channel: ...
+
+    def join(self, channel: str) -> None:
+        """Only a public channel can be joined. Joining it again changes nothing."""
+
+    def has_outsiders(self, channel: str) -> bool:
+        """Whether a guest or another organisation can read it, or it is too large to tell."""
+
+    def time_zone(self, user: str) -> str:
+        """Such as `Europe/Berlin`; empty if the platform does not say."""
+
+    def links(self, text: str) -> list[MessageLink]:
+        """The links to messages in plain text, each once. This does no I/O."""
+
+    def permalink(self, channel: str, ts: str) -> str:
+        """This does no I/O."""
+
+    def download(self, file: Attachment) -> Download:
+        """It raises only `FileUnusable`."""
 
     def actor(self, user: str) -> Actor: ...
 
@@ -47,6 +71,7 @@ class Chat(Layout, Protocol):
     def messages(self, thread: ThreadId, *, oldest: str = "", latest: str = "") -> Iterator[ChatMessage]:
         """The thread's first message, then its replies in the range with both ends included, oldest first.
 
+        If `thread` names a reply, they are those of the thread that it is in.
         For a channel itself they are its top-level messages, newest first.
         """
 

@@ -13,7 +13,7 @@ from threadwire.core.chat import sentences
 from threadwire.core.chat.content import ReplyView
 from threadwire.core.chat.errors import ChatError, Remedy
 from threadwire.core.slack import recovery
-from threadwire.core.slack.errors import TOO_LARGE
+from threadwire.core.slack.errors import PERSONA_REFUSED, TOO_LARGE
 from threadwire.core.slack.methods import APPEND, DELETE, POST, START, STOP, UPDATE, UPLOAD
 from threadwire.core.slack.render import Message, Rendered, Streamed, notice, reply_messages, stream_chunks
 from threadwire.core.slack.render.content import content_messages
@@ -104,7 +104,9 @@ def refused(target: Target, call: SlackCall, error: ChatError, now: float) -> No
     """Find another way after an error that trying again cannot cure, or raise `Undeliverable`."""
     post = target.post
     may_be_the_content = error.remedy in (Remedy.SIMPLIFY, Remedy.UNKNOWN)
-    if call.method == START:
+    if post.persona and error.code == PERSONA_REFUSED:
+        post.persona = None
+    elif call.method == START:
         target.recipient = None
     elif call.method == APPEND or (call.method == STOP and "chunks" in call.arguments and may_be_the_content):
         post.end_stream()
@@ -196,7 +198,7 @@ def _before_the_messages(target: Target, rendered: Rendered) -> SlackCall | None
         return None
     if post.preface_sent < len(rendered.preface):
         tag = recovery.metadata(post, post.preface_sent, is_preface=True)
-        arguments = _arguments(post, rendered.preface[post.preface_sent], tag) | {"thread_ts": post.thread.root}
+        arguments = _arguments(post, rendered.preface[post.preface_sent], tag) | _as_new_message(post)
         return SlackCall(POST, arguments, is_preface=True)
     return _upload(target, rendered) if rendered.file_first else None
 
@@ -210,8 +212,7 @@ def _upload(target: Target, rendered: Rendered) -> SlackCall | None:
 
 
 def _start_stream(target: Target, recipient: Recipient, chunks: list[Json], streamed: Streamed) -> SlackCall | None:
-    thread = target.post.thread
-    arguments: Json = {"channel": thread.channel, "thread_ts": thread.root, "chunks": chunks}
+    arguments: Json = {"channel": target.post.thread.channel, "chunks": chunks, **_as_new_message(target.post)}
     arguments |= {"recipient_user_id": recipient.user, "recipient_team_id": recipient.home, "task_display_mode": "plan"}
     return SlackCall(START, arguments, streamed=streamed.model_dump(), has_text=target.has_text) if chunks else None
 
@@ -234,7 +235,14 @@ def _write(target: Target, number: int, message: Message, digest: str) -> SlackC
     arguments = _arguments(post, message, recovery.metadata(post, number, digest))
     if number < len(post.parts):
         return SlackCall(UPDATE, arguments | {"ts": post.parts[number].ts}, number, digest, has_text=target.has_text)
-    return SlackCall(POST, arguments | {"thread_ts": post.thread.root}, number, digest, has_text=target.has_text)
+    return SlackCall(POST, arguments | _as_new_message(post), number, digest, has_text=target.has_text)
+
+
+def _as_new_message(post: Post) -> Json:
+    """Where it goes and whom it comes from, neither of which an edit can change."""
+    name, icon = (post.persona.name, post.persona.icon) if post.persona else ("", "")
+    persona = {"username": name, "icon_url" if "/" in icon else "icon_emoji": icon}
+    return {"thread_ts": post.thread.root} | {argument: value for argument, value in persona.items() if value}
 
 
 def _arguments(post: Post, message: Message, metadata: Json) -> Json:

@@ -7,6 +7,7 @@ from threadwire.core.chat.errors import ChatError, Remedy
 
 THREAD_GONE = ("thread_not_found", "invalid_thread_ts")
 TOKEN_REFUSED = ("invalid_auth", "not_authed", "token_revoked", "token_expired", "account_inactive")
+PERSONA_REFUSED = "persona_refused"  # our own code, for a name or an icon that the app lacks the scope for
 TOO_LARGE = ("msg_too_long", "msg_blocks_too_long", "msg_blocks_too_many")
 
 _CODES = {
@@ -29,7 +30,7 @@ _CODES = {
         "block_mismatch metadata_too_large only_one_table_allowed"
     ),
     Remedy.GIVE_UP: (
-        f"{' '.join(THREAD_GONE)} is_archived is_inactive cannot_reply_to_message "
+        f"{' '.join(THREAD_GONE)} {PERSONA_REFUSED} is_archived is_inactive cannot_reply_to_message "
         # Of one message
         "message_not_found cant_update_message cant_delete_message edit_window_closed "
         "compliance_exports_prevent_deletion "
@@ -42,7 +43,7 @@ _CODES = {
         "file_upload_size_restricted storage_limit_reached posting_to_channel_denied file_not_found "
         # Of a reaction or a look-up
         "already_reacted no_reaction invalid_name too_many_reactions user_not_found user_not_visible "
-        "user_not_in_channel no_such_subteam plan_upgrade_required"
+        "user_not_in_channel no_such_subteam plan_upgrade_required method_not_supported_for_channel_type"
     ),
 }
 _REMEDIES = {code: remedy for remedy, codes in _CODES.items() for code in codes.split()}

@@ -14,11 +14,20 @@ class Installation(NamedTuple):
 
     user: str
     homes: frozenset[str]  # the workspace's id and, on Enterprise Grid, its organisation's
+    app: str = ""  # an event names this one of our ids,
+    bot: str = ""  # and `auth.test` this one
 
     @classmethod
     def of(cls, described: Json) -> Installation:
         """From an event's `authorizations` entry, or from `auth.test`."""
-        return cls(described["user_id"], _present(described.get("team_id"), described.get("enterprise_id")))
+        homes = _present(described.get("team_id"), described.get("enterprise_id"))
+        return cls(described["user_id"], homes, described.get("app_id") or "", described.get("bot_id") or "")
+
+    def wrote(self, message: Json) -> bool:
+        """A message under an agent's own name or icon has no `user`."""
+        if user := message.get("user"):
+            return bool(user == self.user)
+        return bool(_present(self.app, self.bot) & _present(message.get("app_id"), message.get("bot_id")))
 
 
 def actor_of(user: Json) -> Actor:

@@ -21,7 +21,13 @@ _CLOCK_DIFFERENCE = 5 * limits.MINUTE  # between ours and Slack's, at the most t
 def metadata(post: Post, part: int, digest: str = "", *, is_preface: bool = False) -> Json:
     tag = _preface_tag(post) if is_preface else post.tag
     payload = {"post": tag, "part": part, "digest": digest, "thread": post.thread.root or ""}
-    return {"event_type": METADATA_TYPE, "event_payload": payload}
+    binding = {"binding": post.binding} if post.binding else {}
+    return {"event_type": METADATA_TYPE, "event_payload": payload | binding}
+
+
+def binding_of(message: Json) -> str:
+    """The Binding that one of our own messages spoke for. It is empty on a stream that has not stopped."""
+    return str(_tag_of(message).get("binding", ""))
 
 
 def filename(post: Post) -> str:

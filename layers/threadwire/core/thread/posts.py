@@ -10,7 +10,7 @@ from threadwire.core.base import limits
 from threadwire.core.base.model import Model
 from threadwire.core.base.ports import Json
 from threadwire.core.base.records import Key
-from threadwire.core.chat.content import Content, ReplyView
+from threadwire.core.chat.content import Content, Persona, ReplyView
 from threadwire.core.thread.head import live_key
 from threadwire.core.thread.rows import Row
 
@@ -68,6 +68,8 @@ class Post(Row):
     reply: ReplyView | None = None
     note: str = ""  # a later post with the same note rewrites this one's message
     announce: Json | None = None  # queued for intake, with the message's ts, once it is posted
+    binding: str = ""  # the id of the Binding that it speaks for, which its messages carry
+    persona: Persona | None = None
 
     # These two store its `stage`.
     is_open: bool = False

@@ -6,6 +6,7 @@ from threadwire.core.base import limits
 from threadwire.core.base.text import cut, one_line, well_formed
 from threadwire.core.chat.content import AlertCard, Content, Notice, PausePrompt, ThreadLink
 from threadwire.core.slack.buttons import button
+from threadwire.core.slack.links import permalink
 from threadwire.core.slack.render.blocks import Block, Message, Rendered, actions, preview, rich_text, run
 from threadwire.core.slack.render.notices import notice, ping, sentence_block
 from threadwire.core.slack.render.prompts import prompt_messages
@@ -32,9 +33,8 @@ def _notice(content: Notice) -> Message:
 
 
 def _thread_link(link: ThreadLink) -> Block:
-    path = link.thread.channel + (f"/p{link.thread.root.replace('.', '')}" if link.thread.root else "")
     label = cut(well_formed(one_line(link.label)), limits.HEADING_UNITS, "…") or "Open the thread"
-    element = {"type": "link", "url": f"https://slack.com/archives/{path}", "text": label}
+    element = {"type": "link", "url": permalink(link.thread.channel, link.thread.root), "text": label}
     return {"type": "rich_text_section", "elements": [element]}
 
 
