@@ -57,6 +57,10 @@ class Source(StrEnum):
     ALERT = "alert"
     ALARM = "alarm"
     SCHEDULE = "schedule"  # an operator starts a schedule's run
+    SHORTCUT = "shortcut"
+    CHANNEL = "channel"  # a channel was made, joined, renamed, shared or left
+    SIGNED_IN = "signed_in"  # a person has linked an account
+    GRAPH = "graph"  # a card is owed its graph
     POSTED = "posted"  # a post of our own has reached the channel
 
 

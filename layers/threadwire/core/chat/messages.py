@@ -27,13 +27,16 @@ class ChatMessage:
     bot_id: str  # of the app that posted it, if one did
     bot_name: str
     is_ours: bool
+    binding: str  # whose agent wrote it, if it is ours and says so
     home: str  # the author's workspace
     may_be_external: bool  # only a look-up of the author can tell for sure
     root_user: str  # who wrote the thread's first message, if the platform says
 
+    replies: int  # how many are under it, if the platform says
     revision_ts: str  # when its author last edited it; empty if never
     said: str  # what they typed, without their mention of us
     mentions_us: bool
+    first_word: str  # after that mention, or else of all that they typed
     addressee: str  # the user whose mention opens it
     files: tuple[Attachment, ...]
     claims: tuple[str, ...]  # each name under which a second copy of it could arrive
@@ -66,6 +69,7 @@ class Incoming(ChatMessage):
     correlation_id: str
     happening: Happening = Happening.WRITTEN
     edit_ts: str = ""  # when it was changed in any way, or deleted
+    is_in_shared_channel: bool = False  # the event says that another organisation is in it
     gains_mention: bool = False  # the edit has added a mention of us
     ends_thread: bool = False  # the deletion has left no thread to post in
 

@@ -1,6 +1,7 @@
 """Slack's messages and events, read into the chat's own terms."""
 
 import hashlib
+import re
 
 from threadwire.core.base.edge import QueuedEvent
 from threadwire.core.base.ports import Json
@@ -27,6 +28,7 @@ def read_incoming(queued: QueuedEvent, us: Installation) -> Incoming:
         correlation_id=queued.correlation_id,
         happening=happening,
         edit_ts="" if happening is Happening.WRITTEN else event["ts"],
+        is_in_shared_channel=bool(queued.payload["shared"] and queued.payload["installation"]),
         gains_mention=message.mentions_us and us.user not in mentioned_users(event.get("previous_message") or {}),
         ends_thread=message.is_root and event.get("subtype") == "message_deleted",
     )
@@ -43,6 +45,7 @@ def read_message(channel: str, raw: Json, us: Installation, is_shared: bool) -> 
     """`is_shared` says whether the channel may be shared with another organisation."""
     ts, user, text = str(raw["ts"]), str(raw.get("user") or ""), well_formed(str(raw.get("text") or ""))
     home = str(raw.get("user_team") or raw.get("team") or "")  # some subtypes name none
+    payload = (raw.get("metadata") or {}).get("event_payload") or {}
     return ChatMessage(
         channel=channel,
         ts=ts,
@@ -52,17 +55,25 @@ def read_message(channel: str, raw: Json, us: Installation, is_shared: bool) -> 
         bot_id=str(raw.get("bot_id") or ""),
         bot_name=cleaned(str((raw.get("bot_profile") or {}).get("name") or raw.get("username") or "")),
         is_ours=user == us.user,
+        binding=str(payload.get("binding") or "") if user == us.user else "",
         home=home or max(us.homes, default=""),
         may_be_external=home not in us.homes if home else is_shared,
         root_user=str(raw.get("parent_user_id") or ""),
+        replies=int(raw.get("reply_count") or 0),
         revision_ts=str((raw.get("edited") or {}).get("ts") or ""),
         said=markup.plain(markup.without_mention(text, us.user)),
         mentions_us=us.user in mentioned_users(raw),
+        first_word=_first_word(text, us),
         addressee=markup.addressee(text) or "",
         files=tuple(_attachment(file) for file in raw.get("files") or () if isinstance(file, dict)),
         claims=_claims(channel, ts, raw.get("client_msg_id"), text),
         raw=raw,
     )
+
+
+def _first_word(text: str, us: Installation) -> str:
+    after = re.split(rf"<@{re.escape(us.user)}(?:\|[^<>]*)?>[:,]?", text, maxsplit=1)[-1]
+    return next(iter(after.split(maxsplit=1)), "")
 
 
 def _attachment(file: Json) -> Attachment:

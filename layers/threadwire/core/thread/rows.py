@@ -10,6 +10,7 @@ from threadwire.core.base.records import Key, Record, thread_partition
 from threadwire.core.chat.buttons import Action
 from threadwire.core.chat.ids import ThreadId
 from threadwire.core.chat.messages import Attachment
+from threadwire.core.config import Binding
 from threadwire.core.thread.head import Origin, live_key
 
 
@@ -36,6 +37,8 @@ class Ask(Row):
     ts: str
     source: Origin = "person"
     author: str = ""
+    binding: str = ""  # whose agent it is for; format 1 left that to the channel
+    handle: str = ""  # of that Binding
     team: str = ""  # the author's
     text: str
     files: tuple[Attachment, ...] = ()
@@ -44,6 +47,7 @@ class Ask(Row):
     only_as_answer: bool = False  # it is no turn of its own: it answers the open question, or else is context
     may_approve: bool = False  # looked up only while a question is open that needs it
     variables: dict[str, str] = Field(default_factory=dict)
+    is_follow_up: bool = False  # it was set earlier, so it answers no open question and shares no turn
     rerun: int = 0
     fresh: bool = False  # run it in a new context that knows nothing of the thread
 
@@ -53,6 +57,9 @@ class Ask(Row):
 
     def key(self) -> Key:
         return self.key_of(self.thread, self.ts)
+
+    def address_to(self, binding: Binding) -> None:
+        self.binding, self.handle = binding.id, binding.spec.chat.handle or ""
 
     @property
     def principal(self) -> Principal:

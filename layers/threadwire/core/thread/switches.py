@@ -12,6 +12,8 @@ class Switches(Record):
     kind: ClassVar[str] = "switches"
 
     paused: list[str] = Field(default_factory=list)
+    # When each Binding was last paused, which ends the follow-ups that were set before.
+    paused_at: dict[str, float] = Field(default_factory=dict)
 
     def key(self) -> Key:
         return Key("state", "switches", "switches")

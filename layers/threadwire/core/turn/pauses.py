@@ -73,7 +73,7 @@ def next_reply(state: ThreadState) -> Ask | None:
     """A reply that answers the open question or, under an approval, whose author must be pointed to the buttons."""
     turn = state.turn
     for ask in state.queued:
-        if not _follows_the_prompt(state, ask) or ask.source != "person" or ask.rerun:
+        if not _follows_the_prompt(state, ask) or ask.source != "person" or ask.rerun or ask.is_follow_up:
             continue
         if turn.pause and turn.pause.tools:
             if not state.has_told(f"{turn.prompt_ref}/{ask.author}"):
@@ -236,16 +236,19 @@ def _typed(state: ThreadState, pause: Pause, ask: Ask) -> None:
     state.remove(ask)
     state.session.take_in([ask.ts], Briefed())
     if pause.questions:
-        _answered(state, ask.author, choices=choices, message=ask.ts)
+        _answered(state, ask.author, choices=choices, reply=ask)
     else:
-        _answered(state, ask.author, text=without_author_lines(text), message=ask.ts)
+        _answered(state, ask.author, text=without_author_lines(text), reply=ask)
 
 
-def _answered(state: ThreadState, user: str, *, text: str = "", choices: Choices = (), message: str = "") -> None:
+def _answered(
+    state: ThreadState, user: str, *, text: str = "", choices: Choices = (), reply: Ask | None = None
+) -> None:
     turn = state.turn
     close_prompt(state, sentences.by("Answered", user), choices)
     turn.answer = Answer(message_id=derived_id(turn.prompt_ref), actor=Actor(id=user), text=text, choices=choices)
-    state.audit("question_answered", "answered", user, requester=turn.requester, message=message)
+    turn.answer_files = reply.files if reply else ()
+    state.audit("question_answered", "answered", user, requester=turn.requester, message=reply.ts if reply else "")
     state.save(state.session)
 
 

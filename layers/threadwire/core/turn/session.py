@@ -11,6 +11,7 @@ from threadwire.core.agents.traffic import Traffic
 from threadwire.core.base.model import Model
 from threadwire.core.base.records import Key, Record
 from threadwire.core.chat.ids import ts_order
+from threadwire.core.chat.messages import Attachment
 from threadwire.core.chat.outcomes import Outcome
 from threadwire.core.thread.head import Origin, live_key
 from threadwire.core.turn.transitions import Move, Phase, after
@@ -75,6 +76,7 @@ class Turn(Model):
     paused_at: float = 0
     pause_until: float = 0
     answer: Answer | None = None
+    answer_files: tuple[Attachment, ...] = ()  # on the reply that gave it
     unattended_denials: int = 0
 
     @property
