@@ -2,11 +2,10 @@
 
 import json
 import subprocess
+import sys
 from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
-
-import pytest
 
 from tests.cases.agents import harness
 from tests.interop.model import scripted_model
@@ -36,7 +35,7 @@ _ENVIRONMENT = {
     "AGENT_FRAMEWORK_USER_AGENT_DISABLED": "true",
     "AWS_EC2_METADATA_DISABLED": "true",
 }
-_MASTRA_NODE = (22, 13)
+_OLDER_PYTHONS = {"langgraph": "3.14"}  # its requirements file says why
 
 
 @cache
@@ -49,11 +48,8 @@ def _install_node_packages():
 
 def _command(server):
     if server not in ("mastra", "javascript"):
-        python = python_with(ROOT / "requirements" / f"interop-{server}.txt")
+        python = python_with(ROOT / "requirements" / f"interop-{server}.txt", _OLDER_PYTHONS.get(server, sys.executable))
         return [python, SERVERS / f"{server.replace('-', '_')}_server.py"]
-    version = subprocess.check_output(["node", "--print", "process.versions.node"], text=True)
-    if server == "mastra" and tuple(map(int, version.split(".")[:2])) < _MASTRA_NODE:
-        pytest.skip("Mastra needs Node 22.13 or later on the PATH")
     _install_node_packages()
     return ["node", SERVERS / f"{server}_server.mjs"]
 

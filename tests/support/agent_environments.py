@@ -16,8 +16,11 @@ def python_for(name):
     return python_with(REQUIREMENTS[name])
 
 
-def python_with(requirements):
-    """The interpreter of an environment, which is built if it is missing, half-made or out of date."""
+def python_with(requirements, base=sys.executable):
+    """The interpreter of an environment, which is built if it is missing, half-made or out of date.
+
+    `base` is the Python to build it on, as a path or a version.
+    """
     home = ROOT / ".envs" / requirements.stem
     python, stamp = home / "bin" / "python", home / "built-from"
     wanted = hashlib.sha256(requirements.read_bytes() + sys.version.encode()).hexdigest()
@@ -25,7 +28,7 @@ def python_with(requirements):
     with home.with_suffix(".lock").open("w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
         if not (python.exists() and stamp.exists() and stamp.read_text() == wanted):
-            _uv("venv", "--clear", "--python", sys.executable, home)
+            _uv("venv", "--clear", "--no-python-downloads", "--python", base, home)
             _uv("pip", "sync", "--require-hashes", "--python", python, requirements)
             stamp.write_text(wanted)
     return python
