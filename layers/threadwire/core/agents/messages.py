@@ -6,6 +6,8 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Literal
 
+from pydantic import Field
+
 from threadwire.core.agents.files import File
 from threadwire.core.base.model import Model
 
@@ -72,6 +74,14 @@ class ToolRequest(Model):
     arguments: str  # exactly as the approver sees them
 
 
+class SignIn(Model):
+    """Where the asker signs in. Only they are shown it."""
+
+    url: str
+    host: str  # whose account it is; for an agent's own link, the real host of `url`
+    is_agents_own: bool = False  # A2A's `auth-required`, so no callback of ours says when it is done
+
+
 class Pause(Model):
     """What a waiting task asks for: approval of `tools`, answers to `questions`, or else a typed reply to `text`."""
 
@@ -82,6 +92,8 @@ class Pause(Model):
     tools: tuple[ToolRequest, ...] = ()
     data: str = ""  # JSON that came with the text and that we do not know; only an approver may answer then
     unusable: str = ""  # why the adapter could not make sense of it
+    sign_in: SignIn | None = None
+    only_by: str = ""  # the one person who may answer or approve, besides the Binding's rules
 
     @property
     def arguments_sha256(self) -> str:
@@ -98,6 +110,8 @@ class Answer(Model):
     choices: tuple[tuple[str, ...], ...] = ()
     approved: bool = False
     reason: str = ""  # of a denial
+    # Of a typed reply, as in a `Request`. They are fetched each time that the answer is sent, and never stored with it.
+    files: tuple[File, ...] = Field(default=(), exclude=True)
 
 
 @dataclass(frozen=True, slots=True)
@@ -150,6 +164,13 @@ class Attached:
 
 
 @dataclass(frozen=True, slots=True)
+class Noticed:
+    """Something about the call in flight that the thread is told once, in our own words. The call goes on."""
+
+    sentence: str
+
+
+@dataclass(frozen=True, slots=True)
 class Snapshot:
     """The whole task so far. Its texts replace what was heard before."""
 
@@ -178,7 +199,7 @@ class Ended:
     text: str = ""
 
 
-AgentEvent = Named | Text | Status | ToolCall | ToolResult | Attached | Snapshot | Paused | Ended
+AgentEvent = Named | Text | Status | ToolCall | ToolResult | Attached | Noticed | Snapshot | Paused | Ended
 
 
 class Fault(StrEnum):
@@ -192,6 +213,7 @@ class Fault(StrEnum):
     REJECTED = "rejected"  # as invalid: trying again cannot help
     CONTEXT_GONE = "context_gone"  # it does not know, or does not accept, the context id
     TASK_GONE = "task_gone"
+    SIGN_IN_NEEDED = "sign_in_needed"
     # It may have.
     LOST = "lost"  # cut, timed out, silent for too long, or an internal error
     GARBAGE = "garbage"
@@ -202,7 +224,8 @@ class Fault(StrEnum):
 class AgentError(Exception):
     """`detail` is our own short wording, such as `HTTP 401`: never the agent's text, a URL or a secret."""
 
-    def __init__(self, fault: Fault, detail: str = "") -> None:
+    def __init__(self, fault: Fault, detail: str = "", sign_in: SignIn | None = None) -> None:
         super().__init__(f"{fault}: {detail}" if detail else str(fault))
         self.fault = fault
         self.detail = detail
+        self.sign_in = sign_in

@@ -116,11 +116,12 @@ class Output(Model):
             earlier = shown[key] if key in self.continued else []
             shown[key] = [*earlier, (len(text), _digest(text))]
         finished = {key for key, step in self.calls.items() if step.state != "running"}
-        uploaded = set(map(_version, self.files.values()))
-        return Output(shown=shown, shown_calls=self.shown_calls | finished, shown_files=self.shown_files | uploaded)
+        return Output(
+            shown=shown, shown_calls=self.shown_calls | finished, shown_files=self.shown_files | set(self.files)
+        )
 
     def _attach(self, file: File) -> None:
-        if _version(file) not in self.shown_files:
+        if file.id not in self.shown_files and (file.id in self.files or len(self.files) < limits.FILES_A_REPLY):
             self.files[file.id] = file
 
     def _note(self, progress: str) -> None:
@@ -233,10 +234,6 @@ def _for_card(text: str, limit: int) -> str:
 
 def _weight(step: Step) -> int:
     return _ENTRY_BYTES + size(step.id + step.name + step.arguments + step.result)
-
-
-def _version(file: File) -> str:
-    return _digest(f"{file.id} {file.key}")
 
 
 def _digest(text: str) -> str:

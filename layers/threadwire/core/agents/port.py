@@ -55,3 +55,4 @@ class Conversation(NamedTuple):
     commit: Callable[..., None]  # `Store.commit` behind the runner's fence, for use from any thread
     leaves_at: float = float("inf")  # when this runner hands over to its successor
     runner_began_at: float = float("-inf")
+    principal: str = ""  # whose turn it is; nobody's for an alert, a schedule or a bot

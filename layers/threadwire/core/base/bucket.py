@@ -1,5 +1,6 @@
 """The private bucket, for what is too large for a table. All that it holds belongs to a thread, and goes with it."""
 
+import math
 from collections.abc import Iterable, Iterator
 from typing import Protocol
 
@@ -15,8 +16,8 @@ class Bucket(Protocol):
     def read(self, key: str, start: int = 0, end: int | None = None) -> Iterator[bytes]:
         """The bytes that `content[start:end]` would give, in chunks. The first step may raise `NotInBucket`."""
 
-    def erase(self, thread: str) -> int:
-        """Delete all that is under the thread's prefix. It returns how many objects that was."""
+    def erase(self, thread: str, *, written_before: float = math.inf) -> int:
+        """Delete what was put under the thread's prefix before that time. It returns how many objects that was."""
 
 
 def thread_prefix(thread: str) -> str:
