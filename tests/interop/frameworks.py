@@ -48,7 +48,9 @@ def _install_node_packages():
 
 def _command(server):
     if server not in ("mastra", "javascript"):
-        python = python_with(ROOT / "requirements" / f"interop-{server}.txt", _OLDER_PYTHONS.get(server, sys.executable))
+        python = python_with(
+            ROOT / "requirements" / f"interop-{server}.txt", _OLDER_PYTHONS.get(server, sys.executable)
+        )
         return [python, SERVERS / f"{server.replace('-', '_')}_server.py"]
     _install_node_packages()
     return ["node", SERVERS / f"{server}_server.mjs"]
