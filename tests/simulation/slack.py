@@ -34,6 +34,10 @@ class Client:
         if not self._transfer("upload", lambda: workspace.upload(upload_url, content)):
             raise SlackError("upload_refused")
 
+    def respond(self, response_url, message):
+        if not self._transfer("respond", lambda: self._world.slack.respond(response_url, message)):
+            raise SlackError("response_refused")
+
     @contextmanager
     def fetch(self, url):
         try:

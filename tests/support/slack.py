@@ -20,4 +20,5 @@ def serving(app):
 def slack_api(workspace):
     """Yields the URL that a method's name is added to."""
     with serving(Starlette(routes=api_routes(workspace))) as url:
+        workspace.origin = url
         yield url + API_PATH

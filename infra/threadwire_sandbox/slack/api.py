@@ -7,11 +7,15 @@ from typing import NamedTuple
 
 from threadwire_sandbox.slack import files
 from threadwire_sandbox.slack.arguments import Arguments, Json, Refusal
+from threadwire_sandbox.slack.directory import BOT_ID
 from threadwire_sandbox.slack.history import History
 from threadwire_sandbox.slack.manifests import CONFIGURATION_TOKEN
+from threadwire_sandbox.slack.messages import Message
 from threadwire_sandbox.slack.methods import METHODS, SCOPES, RateWindows
 
 BOT_TOKEN = "xoxb-sandbox"
+RESPONSE_PATH = "/slack/respond/"
+_RESPONSES, _RESPONSE_URL_LIFE = 5, 1800
 _SCOPE_KINDS = {"channel": "channels", "group": "groups", "im": "im"}
 
 
@@ -29,6 +33,8 @@ class WebApi(History):
         self.token = token
         self.scopes = set(SCOPES)
         self.latency = 0.0  # added to every call
+        self.origin = "https://hooks.slack.invalid"  # of response URLs; the HTTP server sets it to its own
+        self._responders: dict[str, list[Message]] = {}  # by the end of a response URL: a blank for each use left
         self.calls: list[Call] = []
         self.lock = threading.RLock()  # a test acts from one thread while a server calls from another
         self._windows = RateWindows()
@@ -76,6 +82,22 @@ class WebApi(History):
                 return files.Served(files.SIGN_IN_PAGE, "text/html")
             content = self.file_bytes.get(file.get("id", ""))
             return None if content is None else files.Served(content, file["mimetype"])
+
+    def response_url(self, channel: str, user: str) -> str:
+        ts = self.next_ts()
+        self._responders[ts] = [Message(channel, ts, bot_id=BOT_ID, only_for=user) for _ in range(_RESPONSES)]
+        return self.origin + RESPONSE_PATH + ts
+
+    def respond(self, response_url: str, content: Json) -> bool:
+        """False if the URL is unknown, used up or expired. Only a private answer is served."""
+        with self.lock:
+            blanks = self._responders.get(response_url.rpartition("/")[2])
+            if not blanks or self.clock() - float(blanks[-1].ts) > _RESPONSE_URL_LIFE or not content.get("text"):
+                return False
+            message = blanks.pop()
+            message.ts, message.text = self.next_ts(), content["text"]
+            self.keep(message)
+            return True
 
     def _serve(self, name: str, arguments: Arguments, token: str | None) -> Json:
         if name not in METHODS:

@@ -45,8 +45,7 @@ def update(history: History, arguments: Arguments) -> Json:
     all_rich = message.blocks and all(map(_is_rich, message.blocks))
     if all_rich and blocks and not any(map(_is_rich, blocks)):
         raise Refusal("block_mismatch")
-    if added := files.to_attach(history, arguments):
-        extras["files"] = list({file["id"]: file for file in (*message.extras.get("files", ()), *added)}.values())
+    files.check_images(history, blocks)
     before = message.wire()
     warning = tag(message, arguments)
     message.text, message.blocks = text, blocks
@@ -129,6 +128,7 @@ def _content(arguments: Arguments) -> tuple[str, list[Json], Json]:
 def _draft(history: History, arguments: Arguments) -> Message:
     channel = history.writable_channel(arguments.required("channel"))
     text, blocks, extras = _content(arguments)
+    files.check_images(history, blocks)
     content = {"text": text[:POST_TEXT_CHARS], "blocks": blocks, "extras": extras}
     return history.draft(channel.id, arguments.text("thread_ts"), user=BOT_USER, bot_id=BOT_ID, **content)
 

@@ -12,6 +12,7 @@ ORIGIN = "https://files.slack.invalid"  # the HTTP server puts its own address i
 UPLOAD_PATH, DOWNLOAD_PATH, SIGN_IN_PATH = "/slack/upload/", "/slack/files-pri/", "/slack/sign-in"
 SIGN_IN_PAGE = b"<!DOCTYPE html><html><title>Slack</title><body>Sign in to your workspace</body></html>"
 FILES_A_MESSAGE = 14  # Slack has been seen to fail with one more
+PROCESSING_TIME = 1
 _MODES_WITHOUT_BYTES = ("tombstone", "hidden_by_limit")
 
 
@@ -41,7 +42,7 @@ def new_file(history: History, name: str, size: int, user: str) -> Json:
 def wire(file: Json) -> Json:
     if file.get("mode") in _MODES_WITHOUT_BYTES:
         return {"id": file["id"], "mode": file["mode"]}
-    return {name: value for name, value in file.items() if name not in ("content", "complete")}
+    return {name: value for name, value in file.items() if name not in ("content", "complete", "processed_at")}
 
 
 def is_visible(history: History, file: Json) -> bool:
@@ -58,7 +59,7 @@ def info(history: History, arguments: Arguments) -> Json:
         raise Refusal("file_deleted")
     if not is_visible(history, file):
         raise Refusal("not_visible")
-    return {"file": wire(file)}
+    return {"file": wire(file) | ({"mimetype": ""} if _is_being_processed(history, file) else {})}
 
 
 def start_upload(history: History, arguments: Arguments) -> Json:
@@ -79,6 +80,8 @@ def complete_upload(history: History, arguments: Arguments) -> Json:
     channel = history.writable_channel(arguments.text("channel_id")) if "channel_id" in arguments else None
     for file, entry in zip(files, named, strict=True):
         file |= {"complete": True, "title": entry.get("title") or file["name"]}
+        if not channel:  # a shared file shows only once Slack is done with it
+            file["processed_at"] = history.clock() + PROCESSING_TIME
     if channel:
         message = history.draft(channel.id, arguments.text("thread_ts"), user=BOT_USER, bot_id=BOT_ID)
         message.text = arguments.text("initial_comment")
@@ -87,12 +90,18 @@ def complete_upload(history: History, arguments: Arguments) -> Json:
     return {"files": [wire(file) for file in files]}
 
 
-def to_attach(history: History, arguments: Arguments) -> list[Json]:
-    """The files that `file_ids` names."""
-    files = [history.files.get(str(id), {}) for id in arguments.structure("file_ids", list, "invalid_arguments")]
-    if not all(file.get("complete") and is_visible(history, file) for file in files):
-        raise Refusal("file_not_found")
-    return [wire(file) for file in files]
+def check_images(history: History, blocks: list[Json]) -> None:
+    """A block can show only an image that the app can see, and that Slack has finished with."""
+    for block in blocks:
+        if "slack_file" in block:
+            file = history.files.get(block["slack_file"].get("id"), {})
+            is_image = file.get("mode") == "hosted" and file.get("complete") and file["mimetype"].startswith("image/")
+            if not is_image or not is_visible(history, file) or _is_being_processed(history, file):
+                raise Refusal("invalid_blocks", "invalid slack file")
+
+
+def _is_being_processed(history: History, file: Json) -> bool:
+    return bool(history.clock() < file.get("processed_at", 0))
 
 
 def delete(history: History, arguments: Arguments) -> Json:

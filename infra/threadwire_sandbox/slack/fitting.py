@@ -11,8 +11,9 @@ def fit_to_config(workspace: Workspace, config: Config) -> None:
     with workspace.lock:
         for binding in config.bindings():
             chat = binding.spec.chat
-            if chat.channel and chat.channel not in workspace.channels:
-                workspace.add_channel(chat.channel, binding.metadata.name)
+            for number, channel in enumerate(chat.channel_ids, 1):
+                if channel not in workspace.channels:
+                    workspace.add_channel(channel, binding.metadata.name + (f"-{number}" if number > 1 else ""))
             for mention in chat.mentions:
                 if mention.user not in workspace.users:
                     workspace.add_user(mention.user, mention.name)

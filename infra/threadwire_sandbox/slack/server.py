@@ -9,6 +9,7 @@ from starlette.responses import JSONResponse, PlainTextResponse, RedirectRespons
 from starlette.routing import Route
 
 from threadwire_sandbox.slack import files
+from threadwire_sandbox.slack.api import RESPONSE_PATH
 from threadwire_sandbox.slack.arguments import Json
 from threadwire_sandbox.slack.methods import METHODS
 from threadwire_sandbox.slack.workspace import Workspace
@@ -18,7 +19,8 @@ API_PATH = "/slack/api/"
 
 def api_routes(workspace: Workspace) -> list[Route]:
     async def call(request: Request) -> Response:
-        method = request.path_params["method"]
+        method, here = request.path_params["method"], str(request.url.replace(path="", query=""))
+        workspace.origin = here
         try:
             arguments = await _arguments(request, method)
         except ValueError, TypeError:
@@ -29,7 +31,6 @@ def api_routes(workspace: Workspace) -> list[Route]:
         answer = workspace.call(method, arguments, token)
         await asyncio.sleep(delay)
         if method.startswith("files."):
-            here = str(request.url.replace(path="", query=""))
             answer = json.loads(json.dumps(answer).replace(files.ORIGIN, here))
         if answer.get("error") == "ratelimited":
             wait = str(answer.pop("retry_after"))
@@ -48,7 +49,12 @@ def api_routes(workspace: Workspace) -> list[Route]:
             return RedirectResponse(files.SIGN_IN_PATH, 302)
         return Response(served.content, media_type=served.media_type, headers={"content-disposition": "attachment"})
 
+    async def respond(request: Request) -> Response:
+        accepted = workspace.respond(request.url.path, await request.json())
+        return PlainTextResponse("ok") if accepted else PlainTextResponse("expired_url", 404)
+
     return [
+        Route(RESPONSE_PATH + "{id}", respond, methods=["POST"]),
         Route(files.DOWNLOAD_PATH + "{file:path}", download),
         Route(files.SIGN_IN_PATH, lambda request: Response(files.SIGN_IN_PAGE, media_type="text/html")),
         Route(API_PATH + "{method}", call, methods=["GET", "POST"]),

@@ -94,7 +94,7 @@ class Workspace(WebApi):
         with self.lock:
             return channels.remove_app(self, self.channels[channel], user)
 
-    def shortcut(self, posted: Posted | Message, callback_id: str, *, user: str = ENGINEER) -> Json:
+    def shortcut(self, posted: Posted | Message, callback_id: str = "ask_agent", *, user: str = ENGINEER) -> Json:
         """The `message_action` payload of a message shortcut. It comes also from a channel that the app is not in."""
         with self.lock:
             action_ts = self.next_ts()
@@ -106,6 +106,7 @@ class Workspace(WebApi):
                 "user": {"id": user, "team_id": self.users[user].team},
                 "channel": {"id": posted.channel, "name": self.channels[posted.channel].name},
                 "trigger_id": f"trigger-{action_ts}",
+                "response_url": self.response_url(posted.channel, user),
                 "message_ts": posted.ts,
                 "message": self.wire(self.find(posted.channel, posted.ts)),
             }

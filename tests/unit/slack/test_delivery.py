@@ -12,7 +12,7 @@ from threadwire.core.chat.content import Notice, PausePrompt, ReplyView
 from threadwire.core.chat.ids import ThreadId
 from threadwire.core.slack import delivery, recovery
 from threadwire.core.slack.errors import SlackError
-from threadwire.core.slack.methods import APPEND, DELETE, POST, START, STOP, UPDATE, UPLOAD
+from threadwire.core.slack.methods import APPEND, DELETE, POST, SHARE, STAGE, START, STOP, UPDATE
 from threadwire.core.thread.posts import Post, Stage
 from threadwire.core.thread.publisher import Recipient, Undeliverable
 from threadwire_sandbox.slack import CHANNEL, ENGINEER, TEAM, Workspace
@@ -42,13 +42,12 @@ class Bench:
         return methods
 
     def _call(self, call):
-        if call.method != UPLOAD:
+        if call.method != STAGE:
             return self.slack.call(call.method, call.arguments)
-        content = call.arguments["content"].encode()
-        slot = self.slack.call("files.getUploadURLExternal", call.arguments | {"length": len(content)})
+        content = call.arguments["file"].content
+        slot = self.slack.call(STAGE, {"filename": call.arguments["filename"], "length": len(content)})
         self.slack.upload(slot["upload_url"], content)
-        where = {"channel_id": CHANNEL, "thread_ts": self.root}
-        return self.slack.call("files.completeUploadExternal", {"files": [{"id": slot["file_id"]}], **where})
+        return {"ts": slot["file_id"]}
 
     def close(self):
         self.post.move_to(Stage.PENDING)
@@ -151,7 +150,7 @@ def test_with_files_refused_too_the_answer_is_in_small_messages():
     bench = Bench()
     bench.refuse = lambda call: (
         "file_uploads_disabled"
-        if call.method == UPLOAD
+        if call.method == STAGE
         else text_units(call.arguments.get("blocks")) > 4000 and "msg_too_long"
     )
     bench.deliver(reply("\n".join(ITEMS * 4)))
@@ -160,7 +159,7 @@ def test_with_files_refused_too_the_answer_is_in_small_messages():
 
 def test_text_that_slack_refuses_in_any_message_arrives_as_a_file():
     bench = Bench()
-    bench.refuse = lambda call: call.method != UPLOAD and "poison" in str(call.arguments) and "invalid_blocks"
+    bench.refuse = lambda call: call.method != STAGE and "poison" in str(call.arguments) and "invalid_blocks"
     bench.deliver(reply("Some poison."))
     assert bench.everything.startswith("The answer is in the attached file.") and bench.everything.endswith("poison.")
 
@@ -192,7 +191,7 @@ ARGUMENTS = json.dumps({"manifest": [f"line {number}" for number in range(1500)]
 
 def test_long_arguments_are_in_the_thread_before_approve_is():
     bench = Bench(content=approval(ARGUMENTS))
-    assert bench.deliver() == [UPLOAD, POST]
+    assert bench.deliver() == [STAGE, SHARE, POST]
     assert ARGUMENTS in bench.everything and [button.label for button in bench.shown[-1].buttons] == ["Approve", "Deny"]
     bench.post = bench.post.model_copy(update={"content": approval(ARGUMENTS, ending="Denied."), "file_sent": False})
     assert bench.deliver() == [UPDATE]
@@ -201,7 +200,7 @@ def test_long_arguments_are_in_the_thread_before_approve_is():
 @pytest.mark.parametrize("crash_after", [2, 4])
 def test_without_files_they_come_in_messages_each_once_despite_a_crash(crash_after):
     bench = Bench(content=approval(ARGUMENTS))
-    bench.refuse = lambda call: call.method == UPLOAD and "file_uploads_disabled"
+    bench.refuse = lambda call: call.method == STAGE and "file_uploads_disabled"
     stored = bench.post.model_copy(deep=True)
     bench.deliver(most=crash_after)
     assert not any(message.buttons for message in bench.shown)

@@ -5,6 +5,7 @@ from contextlib import suppress
 from functools import partial
 from itertools import chain, islice
 
+from threadwire.adapters.slack.staging import stage
 from threadwire.core.agents.messages import Actor, Pause
 from threadwire.core.base import limits
 from threadwire.core.base.cache import Cache
@@ -23,14 +24,17 @@ from threadwire.core.slack import events, files, links
 from threadwire.core.slack.buttons import parse_press
 from threadwire.core.slack.channels import channel_of
 from threadwire.core.slack.errors import SlackError
+from threadwire.core.slack.methods import SHARE
 from threadwire.core.slack.paging import PAGE, next_cursor, paged
 from threadwire.core.slack.people import Installation, actor_of, person_of
 from threadwire.core.slack.port import Slack
 from threadwire.core.slack.reading import Named, named_ids, readable
 from threadwire.core.slack.render import declared_mentions, unusable
+from threadwire.core.slack.render.content import link_notice
 from threadwire.core.slack.requests import SUBTYPES_WITH_CONTENT, queued_message
 
 _NAMES_AT_ONCE = 20
+_PROCESSING_WAITS = (0.5, 1, 1.5, 2)
 _INSIDERS_CACHE = 5 * limits.MINUTE
 _MOST_INSIDERS = 10_000  # ten pages, which is half of a minute's calls to `users.list`
 
@@ -77,8 +81,8 @@ class SlackChat:
         lookups = [Pending(self._runtime, partial(self.person, user, max_age=_INSIDERS_CACHE)) for user in few]
         return any(lookup.result().is_outsider for lookup in lookups)
 
-    def time_zone(self, user: str) -> str:
-        return str(self._profile(user, limits.PROFILE_CACHE).get("tz") or "")
+    def homes(self) -> frozenset[str]:
+        return self.us().homes
 
     def links(self, text: str) -> list[MessageLink]:
         return links.links_in(text)
@@ -148,10 +152,26 @@ class SlackChat:
         body = QueuedEvent(queued.source, queued.payload, self._runtime.new_id(), self._runtime.now()).dumps()
         self._queues.send("intake", body, queued.group)
 
-    def whisper(self, thread: ThreadId, user: str, sentence: str, *, in_thread: bool = True) -> None:
+    def keep_image(self, name: str, png: bytes) -> str:
+        id = stage(self._slack, name, png)
+        self._slack.call(SHARE, files=[{"id": id}])
+        # Slack refuses a block with an image that it is still processing, and gives a file its type once it is done.
+        for wait in _PROCESSING_WAITS:
+            self._runtime.sleep(wait)
+            with suppress(SlackError):
+                if self._slack.call("files.info", file=id)["file"].get("mimetype"):
+                    break
+        return id
+
+    def whisper(self, thread: ThreadId, user: str, sentence: str, *, in_thread: bool = True, link: str = "") -> None:
+        content = link_notice(sentence, link).model_dump() if link else {"text": sentence}
         with suppress(SlackError):
             where = {"channel": thread.channel, "thread_ts": thread.root if in_thread else None}
-            self._slack.call("chat.postEphemeral", user=user, text=sentence, parse="none", **where)
+            self._slack.call("chat.postEphemeral", user=user, parse="none", **content, **where)
+
+    def respond(self, response_url: str, sentence: str) -> None:
+        with suppress(SlackError):
+            self._slack.respond(response_url, {"response_type": "ephemeral", "text": sentence})
 
     def _raw_messages(self, thread: ThreadId, *, oldest: str = "", latest: str = "") -> Iterator[Json]:
         """A thread's root and then its replies in the range, ends included. For a channel itself, newest first."""

@@ -45,15 +45,21 @@ class SlackProbes:
         if not identity.get("bot_id"):
             return fails("NotABotToken", f"The Slack token is a person's. {self._set_token}")
         needed = manifest.scopes_of(self._config, binding)
-        if missing := sorted(needed.difference(identity.get("scopes", needed))):
-            return fails("MissingScope", f"The Slack app lacks the scope {', '.join(missing)}. {_REINSTALL}")
+        missing = sorted(needed.difference(identity.get("scopes", needed)))
+        lack = f"The Slack app lacks the scope {', '.join(missing)}"
+        if any(scope not in manifest.DISPENSABLE for scope in missing):
+            return fails("MissingScope", f"{lack}. {_REINSTALL}")
+        if missing:
+            losses = ", and ".join(manifest.DISPENSABLE[scope] for scope in missing)
+            return Condition(status="True", reason="FeatureOff", message=f"{lack}, so {losses}. {_REINSTALL}")
         return holds("TokenAccepted")
 
     def _channel(self, binding: Binding) -> Condition:
-        id = binding.spec.chat.channel
-        if not id:
-            return holds("DirectMessagesOnly")
-        if id in self._joined():
+        chat = binding.spec.chat
+        if not chat.channel_ids:
+            return holds("ChannelsByName" if chat.serves_channels else "DirectMessagesOnly")
+        joined = self._joined()
+        if not (id := next((id for id in chat.channel_ids if id not in joined), None)):
             return holds("Joined")
         try:
             channel = self._call("conversations.info", channel=id)["channel"]

@@ -4,25 +4,37 @@ from functools import partial
 from itertools import islice
 
 from threadwire.adapters.slack.pacer import Pacer, SharedBudget
+from threadwire.adapters.slack.staging import stage
+from threadwire.core.agents.files import File
+from threadwire.core.base.bucket import Bucket, NotInBucket
 from threadwire.core.base.ports import Json, Runtime
 from threadwire.core.chat.content import ReplyView
 from threadwire.core.chat.errors import ChatError
 from threadwire.core.chat.ids import ThreadId, ts_order
 from threadwire.core.chat.port import Chat
-from threadwire.core.slack import delivery, recovery
+from threadwire.core.slack import delivery, recovery, uploads
 from threadwire.core.slack.delivery import SlackCall, Target
 from threadwire.core.slack.errors import PERSONA_REFUSED, THREAD_GONE, SlackError
-from threadwire.core.slack.methods import APPEND, POST, REACT, START, UNREACT, UPDATE, UPLOAD
+from threadwire.core.slack.methods import APPEND, POST, REACT, SHARE, STAGE, START, UNREACT, UPDATE
 from threadwire.core.slack.port import Slack
 from threadwire.core.thread.posts import Post
 from threadwire.core.thread.publisher import Need, Permit, Recipient, Step, StepKind, ThreadGone
 
-_KINDS = {START: StepKind.CREATE, POST: StepKind.CREATE, APPEND: StepKind.CHANGE, UPDATE: StepKind.CHANGE}
+_KINDS = {
+    START: StepKind.CREATE,
+    POST: StepKind.CREATE,
+    APPEND: StepKind.CHANGE,
+    UPDATE: StepKind.CHANGE,
+    STAGE: StepKind.PREPARE,
+}
 _LOOKED_THROUGH = 20_000  # messages
 
 
 class SlackPublisher:
-    def __init__(self, slack: Slack, chat: Chat, budget: SharedBudget, runtime: Runtime) -> None:
+    def __init__(
+        self, slack: Slack, chat: Chat, budget: SharedBudget, runtime: Runtime, bucket: Bucket | None = None
+    ) -> None:
+        self._bucket = bucket
         self._slack = slack
         self._chat = chat
         self._runtime = runtime
@@ -74,8 +86,8 @@ class SlackPublisher:
         except SlackError as error:
             if error.code in THREAD_GONE:
                 raise ThreadGone from None
-            if (call.method, error.code) == (UPLOAD, "missing_scope"):  # messages will do, with no operator's help
-                raise SlackError("upload_refused", details=str(error)) from None
+            if call.method in (STAGE, SHARE):
+                raise uploads.reread(post, call.method, error) from None
             if error.code == "missing_scope" and post.persona and call.method in (START, POST):
                 raise SlackError(PERSONA_REFUSED, details=str(error)) from None  # the app's own name will do
             raise
@@ -84,21 +96,24 @@ class SlackPublisher:
             post.surplus.append(answer["ts"])
             post.unsure |= post.file_sent  # an upload goes astray too, and Slack does not say where
             raise ThreadGone
-        delivery.succeeded(post, call, str(answer.get("ts", "")), self._runtime.now())
+        delivery.succeeded(post, call, str(answer.get("ts") or answer.get("file_id", "")), self._runtime.now())
 
     def _work_around(self, target: Target, call: SlackCall, error: ChatError) -> None:
         delivery.refused(target, call, error, self._runtime.now())
 
     def _call(self, method: str, arguments: Json) -> Json:
-        if method == UPLOAD:
-            content, name = arguments["content"].encode(), arguments["filename"]
-            slot = self._slack.call("files.getUploadURLExternal", filename=name, length=len(content))
-            self._slack.send_bytes(slot["upload_url"], content)
-            where = {"channel_id": arguments["channel"], "thread_ts": arguments["thread_ts"]}
-            self._slack.call("files.completeUploadExternal", files=[{"id": slot["file_id"], "title": name}], **where)
-            return {}
+        if method == STAGE:
+            return {"file_id": stage(self._slack, arguments["filename"], self._read(arguments["file"]))}
         self._pacer.spend(method)
         return self._slack.call(method, **arguments)
+
+    def _read(self, file: File) -> bytes:
+        try:
+            return file.read(self._bucket)  # type: ignore[arg-type]
+        except NotInBucket:
+            raise SlackError("upload_refused", details="the file is no longer kept") from None
+        except Exception as error:  # the bucket's outage must cost a step, and not its runner
+            raise SlackError("no_bucket") from error
 
     def _our_messages(self, thread: ThreadId, oldest: str) -> list[Json]:
         messages = islice(self._chat.messages(thread, oldest=oldest), _LOOKED_THROUGH)

@@ -69,6 +69,14 @@ class WebApi:
         if not _post(self._http, upload_url, content=content).is_success:
             raise SlackError("upload_refused")
 
+    def respond(self, response_url: str, message: Json) -> None:
+        try:
+            is_slacks = access_to(_origin(httpx.URL(response_url)), self._origin) is Access.WITH_TOKEN
+        except httpx.InvalidURL:
+            is_slacks = False
+        if not is_slacks or not _post(self._http, response_url, json=message).is_success:
+            raise SlackError("response_refused")
+
     @contextmanager
     def fetch(self, url: str) -> Iterator[Body]:
         try:

@@ -34,6 +34,7 @@ class Notice(Model):
     sentence: str
     users: tuple[str, ...] = ()
     groups: tuple[str, ...] = ()
+    quote: str = ""  # somebody else's text, under the sentence
     links: tuple[ThreadLink, ...] = ()  # each on a line under the sentence
     buttons: tuple[Button, ...] = ()
 
@@ -49,6 +50,11 @@ class PausePrompt(Model):
     approvers: tuple[str, ...] = ()  # the groups that are notified when it is first posted
 
 
+class CardImage(NamedTuple):
+    id: str  # from `Chat.keep_image`
+    alt: str
+
+
 class AlertCard(Model):
     kind: Literal["alert"] = "alert"
     title: str
@@ -56,11 +62,18 @@ class AlertCard(Model):
     body: str = ""
     link: str = ""
     sentence: str = ""
-    graph: File | None = None  # it is added once the card shows, and stays when a later card has none
+    image: CardImage | None = None
     buttons: tuple[Button, ...] = ()
 
 
-Content = Annotated[Notice | PausePrompt | AlertCard, Field(discriminator="kind")]
+class Files(Model):
+    """An agent's files, in one message. A sentence names any that the platform does not take."""
+
+    kind: Literal["files"] = "files"
+    files: tuple[File, ...]
+
+
+Content = Annotated[Notice | PausePrompt | AlertCard | Files, Field(discriminator="kind")]
 
 
 class ReplyView(Model):
@@ -69,7 +82,6 @@ class ReplyView(Model):
     ref: str  # goes into button values
     text: str = ""  # the agent's Markdown, raw
     steps: tuple[Step, ...] = ()
-    files: tuple[File, ...] = ()  # they follow its text, once it is closed
     progress: str = ""  # the agent's progress line
     mode: Literal["steps-and-activity", "steps", "activity"] = "steps-and-activity"
     running: bool = True

@@ -13,6 +13,7 @@ class Person(NamedTuple):
     is_human: bool
     is_guest: bool
     is_external: bool  # of another organisation
+    time_zone: str = ""  # such as `Europe/Berlin`, if the platform says
 
     @property
     def is_outsider(self) -> bool:

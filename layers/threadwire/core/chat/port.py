@@ -48,8 +48,8 @@ class Chat(Layout, Protocol):
     def has_outsiders(self, channel: str) -> bool:
         """Whether a guest or another organisation can read it, or it is too large to tell."""
 
-    def time_zone(self, user: str) -> str:
-        """Such as `Europe/Berlin`; empty if the platform does not say."""
+    def homes(self) -> frozenset[str]:
+        """The ids of the app's workspace and of its organisation, if it has one."""
 
     def links(self, text: str) -> list[MessageLink]:
         """The links to messages in plain text, each once. This does no I/O."""
@@ -84,5 +84,14 @@ class Chat(Layout, Protocol):
     def queue_again(self, message: ChatMessage) -> None:
         """Put a message that was read from its thread on the intake queue, as if it had just been delivered."""
 
-    def whisper(self, thread: ThreadId, user: str, sentence: str, *, in_thread: bool = True) -> None:
-        """Tell one person. The platform keeps no record of it, so it is tried once, and never raises."""
+    def keep_image(self, name: str, png: bytes) -> str:
+        """The id by which a card can show it. Nobody sees it until one does. It may take a few seconds."""
+
+    def whisper(self, thread: ThreadId, user: str, sentence: str, *, in_thread: bool = True, link: str = "") -> None:
+        """Tell one person. The platform keeps no record of it, so it is tried once, and never raises.
+
+        `link` is anybody's URL. It is shown by its host, with no preview.
+        """
+
+    def respond(self, response_url: str, sentence: str) -> None:
+        """As `whisper`, to whoever used a shortcut. It works also in a channel that the app is not in."""

@@ -7,17 +7,21 @@ import re
 from typing import Any
 
 from threadwire.core.base.formats import FORMAT, NewerFormat
-from threadwire.core.base.text import well_formed
+from threadwire.core.base.ids import derived_id
+from threadwire.core.base.text import cut, well_formed
 from threadwire.core.chat.buttons import Action, Press
 from threadwire.core.slack.requests import ACTION_PREFIX
 
 INPUT_PREFIX = "threadwire-input."
+_LABEL_UNITS = 75
 _STYLES = {Action.APPROVE: "primary", Action.SUBMIT: "primary", Action.DENY: "danger"}
 
 
-def button(action: Action, ref: str) -> dict[str, Any]:
+def button(action: Action, ref: str, label: str = "") -> dict[str, Any]:
+    """Buttons with labels of their own can share an action, and Slack wants each id only once in a block."""
     style = {"style": _STYLES[action]} if action in _STYLES else {}
-    return {"type": "button", "action_id": ACTION_PREFIX + action, **_face(action, ref), **style}
+    id = ACTION_PREFIX + action + (f".{derived_id(ref)[:8]}" if label else "")
+    return {"type": "button", "action_id": id, **_face(action, ref, label), **style}
 
 
 def vote_buttons(ref: str) -> dict[str, Any]:
@@ -31,8 +35,8 @@ def vote_buttons(ref: str) -> dict[str, Any]:
     return {"type": "context_actions", "elements": [votes]}
 
 
-def _face(action: Action, ref: str) -> dict[str, Any]:
-    label = action.replace("_", " ").capitalize()
+def _face(action: Action, ref: str, label: str = "") -> dict[str, Any]:
+    label = cut(label, _LABEL_UNITS, "…") or action.replace("_", " ").capitalize()
     return {"text": {"type": "plain_text", "text": label}, "value": f"{FORMAT}:{action}:{ref}"}
 
 

@@ -7,16 +7,17 @@ takes back, and a runner that takes over from one that crashed.
 import hashlib
 from dataclasses import dataclass, field
 
+from threadwire.core.agents.files import File
 from threadwire.core.base import limits
 from threadwire.core.base.ports import Json
 from threadwire.core.chat import sentences
-from threadwire.core.chat.content import ReplyView
+from threadwire.core.chat.content import Files, ReplyView
 from threadwire.core.chat.errors import ChatError, Remedy
-from threadwire.core.slack import recovery
+from threadwire.core.slack import recovery, uploads
 from threadwire.core.slack.errors import PERSONA_REFUSED, TOO_LARGE
-from threadwire.core.slack.methods import APPEND, DELETE, POST, START, STOP, UPDATE, UPLOAD
+from threadwire.core.slack.methods import APPEND, DELETE, POST, SHARE, STAGE, START, STOP, UPDATE
 from threadwire.core.slack.render import Message, Rendered, Streamed, notice, reply_messages, stream_chunks
-from threadwire.core.slack.render.content import content_messages
+from threadwire.core.slack.render.content import content_messages, files_left_out
 from threadwire.core.thread.posts import Part, Plainness, Post, Reduction
 from threadwire.core.thread.publisher import Recipient, Undeliverable
 
@@ -42,13 +43,22 @@ class Target:
     view: ReplyView | None
     recipient: Recipient | None = None  # set if the reply may start as a stream
     may_post: bool = True
-    _rendered: dict[tuple[Plainness, Reduction, bool], Rendered] = field(default_factory=dict)
+    _rendered: dict[tuple[object, ...], Rendered] = field(default_factory=dict)
 
     def rendered(self) -> Rendered:
-        form = (self.post.plainness, self.post.reduction, self.post.file_refused)
+        form = (self.post.plainness, self.post.reduction, self.post.file_refused, *self.post.file_ids)
         if form not in self._rendered:
             self._rendered[form] = _render(self.post, self.view)
         return self._rendered[form]
+
+    def files(self) -> tuple[File, ...]:
+        """An agent's own, or one with what messages have no room for."""
+        if isinstance(self.post.content, Files):
+            return self.post.content.files
+        if not (text := self.rendered().file):
+            return ()
+        name, content = recovery.filename(self.post), text.encode()
+        return (File(id=name, name=name, media_type="text/plain", size=len(content), content=content),)
 
     @property
     def has_text(self) -> bool:
@@ -75,10 +85,11 @@ def next_call(target: Target, now: float) -> SlackCall | None:
     spare = post.surplus or [part.ts for part in post.parts[post.kept + len(rendered.messages) :]]
     if spare and not (post.is_open and target.may_post):  # a reply that grows may need its spare parts again
         return SlackCall(DELETE, {"channel": post.thread.channel, "ts": spare[-1]})
-    return _upload(target, rendered)
+    return _upload(target)
 
 
 def succeeded(post: Post, call: SlackCall, ts: str, now: float) -> None:
+    """`ts` is that of a new message, or a staged file's id."""
     if call.is_preface:
         post.preface_sent += 1
     elif call.method == START:
@@ -94,8 +105,11 @@ def succeeded(post: Post, call: SlackCall, ts: str, now: float) -> None:
     elif call.method == DELETE:
         post.surplus = [spare for spare in post.surplus if spare != call.arguments["ts"]]
         post.parts = [part for part in post.parts if part.ts != call.arguments["ts"]]
+    elif call.method == STAGE:
+        post.file_ids.append(ts)
     else:
         post.file_sent = True
+        post.unsure |= isinstance(post.content, Files)  # only a look shows whether its thread was still there
     if post.is_open:
         _note_attention(post, call, now)
 
@@ -112,8 +126,8 @@ def refused(target: Target, call: SlackCall, error: ChatError, now: float) -> No
         post.end_stream()
     elif call.method in (STOP, DELETE) or (call.method == UPDATE and call.part < post.kept):
         succeeded(post, call, "", now)  # there is nothing better to do with that message than to leave it
-    elif call.method == UPLOAD:
-        post.file_refused = True
+    elif call.method in (STAGE, SHARE):
+        uploads.refused(post, call.method, error, len(target.files()))
     elif error.code == "streaming_state_conflict" and call.part == 0 and post.replaced < _MOST_REPLACEMENTS:
         post.replaced += 1
         post.parts[0].streaming_since = now
@@ -137,6 +151,8 @@ def _render(post: Post, view: ReplyView | None) -> Rendered:
         return Rendered([notice(sentences.UNDELIVERABLE)])
     if view:
         rendered = reply_messages(view, may_attach=not post.file_refused, reduction=post.reduction)
+    elif isinstance(post.content, Files):
+        rendered = files_left_out(uploads.left_out(post, post.content.files))
     elif post.content:
         rendered = content_messages(post.content, may_attach=not post.file_refused, reduction=post.reduction)
     else:
@@ -148,7 +164,9 @@ def _render(post: Post, view: ReplyView | None) -> Rendered:
 
 
 def _less_may_do(call: SlackCall, error: ChatError) -> bool:
-    """Whether Slack refused the size, or pointed at the steps."""
+    """Whether Slack refused the size, or pointed at the steps, or may have refused an image."""
+    if any(block["type"] == "image" for block in call.arguments["blocks"]):
+        return True
     starts_with_steps = call.arguments["blocks"][0]["type"] == "plan"
     return error.code in TOO_LARGE or (starts_with_steps and "/blocks/0" in str(error))
 
@@ -200,15 +218,12 @@ def _before_the_messages(target: Target, rendered: Rendered) -> SlackCall | None
         tag = recovery.metadata(post, post.preface_sent, is_preface=True)
         arguments = _arguments(post, rendered.preface[post.preface_sent], tag) | _as_new_message(post)
         return SlackCall(POST, arguments, is_preface=True)
-    return _upload(target, rendered) if rendered.file_first else None
+    return _upload(target) if rendered.file_first else None
 
 
-def _upload(target: Target, rendered: Rendered) -> SlackCall | None:
-    post = target.post
-    if not rendered.file or post.file_sent or not target.may_post:
-        return None
-    where = {"channel": post.thread.channel, "thread_ts": post.thread.root}
-    return SlackCall(UPLOAD, where | {"filename": recovery.filename(post), "content": rendered.file})
+def _upload(target: Target) -> SlackCall | None:
+    files = target.files() if target.may_post else ()
+    return SlackCall(*step) if files and (step := uploads.next_step(target.post, files)) else None
 
 
 def _start_stream(target: Target, recipient: Recipient, chunks: list[Json], streamed: Streamed) -> SlackCall | None:

@@ -13,7 +13,7 @@ TOO_LARGE = ("msg_too_long", "msg_blocks_too_long", "msg_blocks_too_many")
 _CODES = {
     Remedy.RETRY: (
         "ratelimited rate_limited service_unavailable external_channel_migrating team_added_to_org org_login_required "
-        "no_secret_store"
+        "no_secret_store no_bucket"
     ),
     Remedy.LOOK_FIRST: "no_answer internal_error fatal_error request_timeout",
     Remedy.OPERATOR: (
@@ -41,6 +41,7 @@ _CODES = {
         # Of an upload
         "upload_refused file_uploads_disabled file_uploads_except_images_disabled file_type_not_allowed "
         "file_upload_size_restricted storage_limit_reached posting_to_channel_denied file_not_found "
+        "slack_connect_file_upload_sharing_blocked slack_connect_blocked_file_type "
         # Of a reaction or a look-up
         "already_reacted no_reaction invalid_name too_many_reactions user_not_found user_not_visible "
         "user_not_in_channel no_such_subteam plan_upgrade_required method_not_supported_for_channel_type"

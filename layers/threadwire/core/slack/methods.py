@@ -3,4 +3,4 @@
 START, APPEND, STOP = "chat.startStream", "chat.appendStream", "chat.stopStream"
 POST, UPDATE, DELETE = "chat.postMessage", "chat.update", "chat.delete"
 REACT, UNREACT = "reactions.add", "reactions.remove"
-UPLOAD = "files.upload"  # stands for the three calls of an upload
+STAGE, SHARE = "files.getUploadURLExternal", "files.completeUploadExternal"  # the first includes sending the bytes

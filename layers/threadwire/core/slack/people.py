@@ -44,6 +44,7 @@ def person_of(user: Json, us: Installation) -> Person:
         is_human=not (user.get("is_bot") or user.get("deleted") or user["id"] in SLACK_ITSELF),
         is_guest=bool(user.get("is_restricted") or user.get("is_ultra_restricted")),
         is_external=bool(user.get("is_stranger")) or not homes & us.homes,
+        time_zone=str(user.get("tz") or ""),
     )
 
 

@@ -19,5 +19,8 @@ class Slack(Protocol):
     def send_bytes(self, upload_url: str, content: bytes) -> None:
         """The middle step of an upload, which shows nothing to anybody. Raises `SlackError`."""
 
+    def respond(self, response_url: str, message: Json) -> None:
+        """Answer an interaction at the address that came with it. Raises `SlackError`."""
+
     def fetch(self, url: str) -> AbstractContextManager[Body]:
         """What is at a file's private address. Opening and reading raise `FileUnusable`."""

@@ -1,7 +1,7 @@
 """Finding a post's messages in Slack again, after a crash or a call whose outcome is unknown.
 
-Every message that we write carries metadata that names its post and its place in it, and every file is named after
-its post.
+Every message that we write carries metadata that names its post and its place in it. A file can carry none, so it
+is known by its id, or by a name that was made from its post's.
 """
 
 import hashlib
@@ -102,7 +102,8 @@ def _preface_tag(post: Post) -> str:
 
 
 def _has_its_file(post: Post, message: Json) -> bool:
-    return any(file.get("name") == filename(post) for file in message.get("files", ()))
+    ids = set(filter(None, post.file_ids))
+    return any(file.get("id") in ids or file.get("name") == filename(post) for file in message.get("files", ()))
 
 
 def _tag_of(message: Json) -> Json:

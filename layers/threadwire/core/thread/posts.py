@@ -85,6 +85,7 @@ class Post(Row):
     parts: list[Part] = Field(default_factory=list)
     kept: int = 0  # leading parts whose text is lost to us, and so must stay as they are
     surplus: list[str] = Field(default_factory=list)  # messages to delete
+    file_ids: list[str] = Field(default_factory=list)  # of the files that it has been given, in order
     file_sent: bool = False
     preface_sent: int = 0  # messages that come before the parts, and are never edited
 

@@ -50,6 +50,7 @@ class Recipient(NamedTuple):
 class StepKind(Enum):
     CREATE = auto()  # a new message
     CHANGE = auto()  # of what a message shows
+    PREPARE = auto()  # it shows nothing, but its result must be on record before the next step
     OTHER = auto()
 
 

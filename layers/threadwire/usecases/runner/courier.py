@@ -89,7 +89,7 @@ class Courier:
             waited = self._services.runtime.now() - float(post.after_ts)
             self._services.telemetry.count(Metric.FIRST_TEXT, waited * 1000)
         if is_first_text or step.kind is StepKind.CREATE or not post.is_open:
-            self._state.save(post, urgent=False)
+            self._state.save(post, urgent=step.kind is StepKind.PREPARE)
 
     def _look(self, post: Post) -> None:
         self._guard()

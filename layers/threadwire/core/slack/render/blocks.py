@@ -59,6 +59,8 @@ def _words(node: Block) -> str:
             return "".join(map(_words, node["elements"]))
         case "link":
             return f"{node['text']} ({node['url']})"
+        case "image":
+            return str(node["alt_text"])
         case "plan":
             return "\n".join(map(_words, node["tasks"]))
         case "task_card":
