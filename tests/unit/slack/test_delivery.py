@@ -67,6 +67,10 @@ class Bench:
         return "\n".join([*(message.visible_text for message in self.shown), *files])
 
 
+def sent(call):
+    return call.arguments["file"].content.decode() if call.method == STAGE else str(call.arguments)
+
+
 def reply(text="", **fields):
     return ReplyView(ref="r", text=text, **{"running": False} | fields)
 
@@ -166,7 +170,7 @@ def test_text_that_slack_refuses_in_any_message_arrives_as_a_file():
 
 def test_an_answer_that_slack_refuses_in_every_form_becomes_an_apology():
     bench = Bench()
-    bench.refuse = lambda call: "poison" in str(call.arguments) and "invalid_blocks"
+    bench.refuse = lambda call: "poison" in sent(call) and "invalid_blocks"
     bench.deliver(reply("Some poison."))
     assert bench.everything == sentences.UNDELIVERABLE
 
@@ -213,7 +217,7 @@ def test_without_files_they_come_in_messages_each_once_despite_a_crash(crash_aft
 
 def test_a_prompt_whose_arguments_cannot_be_shown_never_offers_approve():
     bench = Bench(content=approval(ARGUMENTS))
-    bench.refuse = lambda call: "line 1499" in str(call.arguments) and "invalid_arguments"
+    bench.refuse = lambda call: "line 1499" in sent(call) and "invalid_arguments"
     with pytest.raises(Undeliverable):
         bench.deliver()
     assert not any(message.buttons for message in bench.shown)

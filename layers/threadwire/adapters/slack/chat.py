@@ -178,7 +178,7 @@ class SlackChat:
         channel, root = thread.channel, thread.root
         method = "conversations.replies" if root else "conversations.history"
         span = {"oldest": oldest or None, "latest": latest or None, "inclusive": True}
-        seen = set()
+        seen: set[str] = set()
         for message in paged(
             self._slack.call, method, "messages", channel=channel, ts=root, include_all_metadata=True, **span
         ):

@@ -2,10 +2,8 @@
 
 import re
 
-from threadwire.core.base import resources
 from threadwire.core.base.ports import Json
 from threadwire.core.config import Binding, Config
-from threadwire.core.linking.servers import links_people
 
 # `files:write` is for the end of a long answer, and `users:*` for the author line and the checks on guests.
 _ALWAYS = {"chat:write", "files:write", "users:read", "users:read.email"}
@@ -73,9 +71,6 @@ def manifest(config: Config, name: str, request_url: str) -> Json:
         events += _CHANNEL_EVENTS
     features: Json = {"shortcuts": [_SHORTCUT]} if "commands" in scopes else {}
     oauth: Json = {"scopes": {"bot": scopes}}
-    if links_people(config) and request_url:  # Sign in with Slack proves who has opened a link
-        oauth["scopes"]["user"] = ["openid"]
-        oauth["redirect_urls"] = [request_url.removesuffix(resources.SLACK_PATH) + resources.LINK_PATH + "/slack"]
     return {
         "display_information": {"name": name, "description": "Joins Slack threads to AI agents"},
         "features": {
