@@ -69,6 +69,8 @@ def _child_problems(field: str, agent: Agent, child: Child, scope: Scope) -> Ite
         yield f"{field}.name", f"is also a tool's, so @{child.name} could mean either. Rename one."
     if child.agent.agent_ref and child.identity.model_fields_set:
         yield f"{field}.identity", "is for a child on an AgentBackend. Remove it."
+    elif child.identity.person:
+        yield f"{field}.identity.person", "is for a Binding's own agent. Remove it, and give the child a token."
     if child.agent.backend_ref and not child.description.strip():
         yield f"{field}.description", "is required for an A2A child. Say what work to hand it."
     for place, message in agent_problems(agent.binding_for(child), scope):

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from threadwire.core.checks.backends import header_problems
+from threadwire.core.checks.linking import server_problems
 from threadwire.core.checks.scope import Scope
 from threadwire.core.config.faults import Problem
 from threadwire.core.config.tool import TOOL_NAME, Http, Server, Tool, ToolDefinition
@@ -49,6 +50,7 @@ def _server_problems(field: str, server: Server, scope: Scope) -> Iterator[Probl
     if server.secret_refs:
         yield from scope.cleartext(f"{field}.url", server.url)
     yield from header_problems(f"{field}.headers", server.headers)
+    yield from server_problems(field, server, scope)
 
 
 def _argument_problems(http: Http, schema: dict[str, Any]) -> Iterator[Problem]:

@@ -6,6 +6,7 @@ from pydantic import Field
 
 from threadwire.core.base import limits
 from threadwire.core.config.backend import Header
+from threadwire.core.config.oauth import ToolLogin
 from threadwire.core.config.resource import Resource, SecretRef, Section
 from threadwire.core.config.values import Duration, Namespaces, Region, Url, between, shaped
 
@@ -19,10 +20,13 @@ class Server(Section):
     url: Url
     headers: list[Header] = Field(default_factory=list, max_length=limits.HEADERS)
     token_secret_ref: SecretRef | None = None
+    oauth: ToolLogin | None = None
+    send_identity: bool = False  # headers say who asked and who approved
 
     @property
     def secret_refs(self) -> list[SecretRef]:
-        return [ref for ref in (self.token_secret_ref, *(header.value_secret_ref for header in self.headers)) if ref]
+        refs = [self.token_secret_ref, self.oauth.client_secret_ref if self.oauth else None]
+        return [ref for ref in (*refs, *(header.value_secret_ref for header in self.headers)) if ref]
 
 
 class Http(Server):
@@ -88,6 +92,11 @@ class Tool(Resource):
     @property
     def may_need_approval(self) -> bool:
         return any(map(self.needs_approval, (self.spec.mcp and self.spec.mcp.allowed_tools) or [""]))
+
+    @property
+    def acts_as_person(self) -> bool:
+        server = self.spec.http or self.spec.mcp
+        return bool(server and server.oauth and server.oauth.acts_as == "person")
 
     def admits(self, namespace: str) -> bool:
         return super().admits(namespace) or namespace in self.spec.allowed_namespaces
