@@ -1,25 +1,15 @@
 """A CloudFormation custom resource: during a deploy, works out the stack's capacity from the account's quota."""
 
-import json
-import urllib.request
 from typing import Any
 
 from botocore.exceptions import BotoCoreError, ClientError
 
-from threadwire.adapters.aws import clients
+from threadwire.adapters.aws import clients, custom_resource
 from threadwire.core.base import capacity
 
 
 def handler(event: dict[str, Any], _context: object) -> None:
-    answer = {key: event[key] for key in ("StackId", "RequestId", "LogicalResourceId")}
-    answer |= {"PhysicalResourceId": "capacity", "Status": "SUCCESS"}
-    if event["RequestType"] != "Delete":
-        answer |= _look_up()
-    # The URL is signed for an empty content type.
-    request = urllib.request.Request(
-        event["ResponseURL"], json.dumps(answer).encode(), {"Content-Type": ""}, method="PUT"
-    )
-    urllib.request.urlopen(request, timeout=10).close()
+    custom_resource.respond(event, "capacity", {} if event["RequestType"] == "Delete" else _look_up())
 
 
 def _look_up() -> dict[str, Any]:

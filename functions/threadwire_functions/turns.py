@@ -3,11 +3,13 @@
 from threadwire import bootstrap
 from threadwire.adapters.aws.invocation import entry_point
 from threadwire.adapters.aws.sqs_events import LambdaContext, read_batch, write_failures
+from threadwire.bootstrap import live_config
 from threadwire.core.base.ports import Json
 from threadwire.usecases.base.batches import handle_batch
 from threadwire.usecases.runner import run_turns
 
 _services = bootstrap.services_for_turns()
+live_config.follow(_services)
 
 
 @entry_point

@@ -11,10 +11,11 @@ from threadwire.adapters.aws import invocation
 from threadwire.adapters.config.files import load_config
 from threadwire.core.base import capacity, resources
 from threadwire.core.base.resources import HOOK_ROUTE, HOOKS_PATH, SLACK_PATH
-from threadwire_cdk import event_sources, nag, outputs, packaging, permissions
+from threadwire_cdk import event_sources, nag, needs, outputs, packaging, permissions
 from threadwire_cdk.agent_access import agent_grants, has_hosted_agent
 from threadwire_cdk.alarm_rule import add_rules
 from threadwire_cdk.api import Api
+from threadwire_cdk.config_archive import ConfigArchive
 from threadwire_cdk.faults import CannotDeploy
 from threadwire_cdk.functions import DependencyLayer, Function
 from threadwire_cdk.monitoring import Monitoring
@@ -24,7 +25,7 @@ from threadwire_cdk.storage import Storage
 _CONFIGURED = {resources.CONFIG_PATH: outputs.CONFIG_FILE}
 _HOOK_URLS_PRINTED = 20
 
-_FIXED_MEMORY = {"outbox": 512, "sweeps": 512, "audit_events": 256, "quota": 256}  # MB
+_FIXED_MEMORY = {"outbox": 512, "sweeps": 512, "audit_events": 256, "quota": 256, "config_guard": 512}  # MB
 _EVENT_TAKERS = ("slack_events", "webhooks", "intake")
 _SNAP_STARTED = ("slack_events", "intake", "turns")
 _AGENT_CALLERS = ("turns", "sweeps")
@@ -41,12 +42,11 @@ class Threadwire(Construct):
         grants = permissions.secret_grants(self._name, self._config.agent_secret_paths()) + agent_grants(self._config)
         self._memory = _FIXED_MEMORY | {"turns": settings.memory} | dict.fromkeys(_EVENT_TAKERS, settings.event_memory)
         self._timeouts = resources.FUNCTION_TIMEOUTS | {"turns": int(settings.turn_timeout)}
-        self._timeouts |= {"audit_events": 60, "quota": 30}
+        self._timeouts |= {"audit_events": 60, "quota": 30, "config_guard": 120}
         self._base_layer = self._agent_layer = DependencyLayer(self, "Dependencies", settings, packaging.BASE)
         if hosts_agents := has_hosted_agent(self._config):
-            self._agent_layer = DependencyLayer(
-                self, "HostedAgentDependencies", settings, packaging.hosted_dependencies(self._config)
-            )
+            libraries = needs.agent_libraries(self._config)
+            self._agent_layer = DependencyLayer(self, "HostedAgentDependencies", settings, libraries)
         # Functions that need no config ship without it, so that a config change does not cold-start `slack_events`.
         self._plain_code = packaging.build_code({})
         self._configured_code = packaging.build_code({outputs.CONFIG_FILE: self._config.dumps()})
@@ -60,6 +60,7 @@ class Threadwire(Construct):
             self._receive_webhooks()
         self._work()
         self._publish_audit_events()
+        guard = self._follow_applied_configs()
 
         self.agent_callers = [self.functions[name] for name in _AGENT_CALLERS]
         permissions.allow_configured(self, "Agents", grants, self.agent_callers)
@@ -68,7 +69,7 @@ class Threadwire(Construct):
                 function.join(settings.vpc)
 
         roles = [function.role for function in self.functions.values()]
-        roles += add_rules(self, self._config, self.storage)
+        roles += [guard.role, *add_rules(self, self._config, self.storage)]
         if settings.kms_key_arn:
             for role in roles:
                 role.add_to_policy(permissions.key_use(settings.kms_key_arn))
@@ -167,6 +168,19 @@ class Threadwire(Construct):
             properties={"Revision": self._configured_code.name, "ServiceTimeout": 300},
         )
         return Token.as_number(lookup.get_att("Turns")), Token.as_number(lookup.get_att("Helpers"))
+
+    def _follow_applied_configs(self) -> Function:
+        """Returns the function that checks each deploy. Nothing that runs a config changes until it has agreed."""
+        archive = ConfigArchive(self, "ConfigArchive", deploy=self._configured_code.name)
+        state = {resources.table_variable("state"): self.storage.tables["state"].table_name}
+        guard = self._function("config_guard", state | _CONFIGURED)
+        agreement = archive.guard(guard, self.storage, discard=self._settings.discard_applied)
+        for name in (*resources.WORKERS, "sweeps"):
+            archive.allow_reading(self.functions[name])
+        for name in (*resources.WORKERS, "sweeps", "webhooks"):
+            if name in self.functions:
+                self.functions[name].function.node.add_dependency(agreement)
+        return guard
 
     def _publish_audit_events(self) -> None:
         function = self.functions["audit_events"] = self._function("audit_events", {})

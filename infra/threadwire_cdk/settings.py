@@ -74,4 +74,5 @@ class Settings(_Settings):
     vpc: Vpc | None = None
     alarm_email: Email | None = None
     architecture: Architecture = "arm64"
+    discard_applied: Annotated[str, shaped(r"(v[0-9a-f]{8})?", 9, "the version that the refused deploy named")] = ""
     slack_api: Annotated[Url, AfterValidator(_slack_api)] | None = None

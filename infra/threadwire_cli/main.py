@@ -19,6 +19,7 @@ COMMANDS = {
     "try": "Run one turn against an A2A agent from the terminal, with no config.",
     "sandbox": "Run Threadwire on this machine, with no AWS account.",
     "manifest": "Print the Slack app manifest, with the deployed URL.",
+    "apply": "Make a config live in seconds, with no deploy; or show the change, or undo it.",
     "secret": "Store a secret, without putting it on the command line.",
     "doctor": "Find what keeps a deployment from answering.",
     "status": "Show each Binding's conditions.",

@@ -7,6 +7,7 @@ import pytest
 
 from tests.infrastructure.templates import KEY, default, everything, synthesize, text
 from tests.support.deployed import ROOT, config_with_tokens
+from threadwire.adapters.aws import config_bucket
 from threadwire.core.base import resources
 from threadwire_cdk.faults import CannotDeploy
 from threadwire_cdk.settings import Settings
@@ -54,6 +55,7 @@ def test_webhooks_reads_hook_tokens_and_sends_to_intake():
 def test_a_worker_reaches_items_by_key_and_only_adds_to_the_audit_log(function):
     by_key = {"dynamodb:GetItem", "dynamodb:Query", "dynamodb:PutItem", "dynamodb:DeleteItem"}
     consume = {"sqs:ReceiveMessage", "sqs:DeleteMessage", "sqs:ChangeMessageVisibility", "sqs:GetQueueAttributes"}
+    deploy = default().functions[function]["Environment"]["Variables"][config_bucket.DEPLOY]
     assert default().grants(function) == {
         f"{function.title()}Logs": LOG,
         secret("Threadwire/default/slack/botToken"): READ_SECRET,
@@ -64,6 +66,7 @@ def test_a_worker_reaches_items_by_key_and_only_adds_to_the_audit_log(function):
         "TurnsQueue": SEND,
         "OutboxQueue": SEND,
         "UrgentQueue": SEND,
+        f"ConfigArchiveBucket/{deploy}/applied.json": {"s3:GetObjectVersion"},
     } | {f"{name.title()}Queue": SEND | consume for name, it in resources.QUEUES.items() if it.function == function}
 
 

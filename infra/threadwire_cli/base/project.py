@@ -40,5 +40,6 @@ def config_folder(args: argparse.Namespace) -> Path:
     return Path(args.config or str(setting("config") or "config"))
 
 
-def load(args: argparse.Namespace) -> Config:
-    return load_config(config_folder(args), in_vpc=bool(setting("vpc")))
+def load(args: argparse.Namespace, *, in_vpc: bool | None = None) -> Config:
+    """`in_vpc` is as in cdk.json, unless the caller knows the deployed stack's."""
+    return load_config(config_folder(args), in_vpc=bool(setting("vpc")) if in_vpc is None else in_vpc)

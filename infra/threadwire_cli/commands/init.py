@@ -29,7 +29,7 @@ _EXAMPLES = {"--agent-url": "https://agents.example.com/a2a", "--channel": "C012
 
 _CONFIG = """\
 # yaml-language-server: $schema=../{schema}
-# After a change, run `threadwire check`, then `cdk deploy`.
+# After a change, run `threadwire apply`. It says so if the change takes `cdk deploy`.
 
 apiVersion: threadwire/v1
 kind: ChatConnection

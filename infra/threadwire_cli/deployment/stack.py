@@ -6,8 +6,10 @@ import os
 from boto3 import Session
 from botocore.exceptions import ClientError, NoRegionError
 
+from threadwire.adapters.aws import config_bucket
 from threadwire.core.base import resources
 from threadwire.core.base.ports import Json
+from threadwire.usecases.operations.config_history import History, read_history
 from threadwire_cdk import outputs
 from threadwire_cli.base.errors import CommandError
 from threadwire_cli.deployment.base import Deployment
@@ -22,12 +24,14 @@ class Stack(Deployment):
             raise NoRegionError
         super().__init__(session, region_name=region)
         self.label = f"stack {name} in {region}"
+        self._stack = name
         self.outputs = self._outputs(name)
         self.slack_request_url = self.outputs[outputs.SLACK_REQUEST_URL]
         function = self.client("lambda").get_function_configuration(FunctionName=self.outputs[outputs.SWEEPS_FUNCTION])
         if "Variables" not in function.get("Environment", {}):
             raise CommandError(f"The settings of {self.label} cannot be read. Allow yourself kms:Decrypt on its key.")
         self.environment = function["Environment"]["Variables"]
+        self.in_vpc = bool(function.get("VpcConfig", {}).get("SubnetIds"))
 
     def _outputs(self, name: str) -> dict[str, str]:
         missing = CommandError(f"There is no {self.label}. Check --stack and --region, or run `cdk deploy`.")
@@ -46,6 +50,21 @@ class Stack(Deployment):
         if status in ("CREATE_COMPLETE", "UPDATE_COMPLETE"):
             raise CommandError(f"The {self.label} holds no Threadwire. Name the one that does with --stack.")
         raise CommandError(f"The {self.label} is {status}. Try again once `cdk deploy` has succeeded.")
+
+    def config_history(self) -> History:
+        self.require_settled()
+        if deploy := self.environment.get(config_bucket.DEPLOY):
+            archive = config_bucket.ConfigBucket(lambda: self.client("s3"), self.environment[config_bucket.BUCKET])
+            if history := read_history(self.store, archive, deploy):
+                return history
+        raise CommandError(f"The {self.label} has no record of its config. Run `cdk deploy` with this release first.")
+
+    def require_settled(self) -> None:
+        """A config that is applied while a deploy runs, or to the deploy that it replaced, would be lost."""
+        [stack] = self.client("cloudformation").describe_stacks(StackName=self._stack)["Stacks"]
+        function = self.client("lambda").get_function_configuration(FunctionName=self.outputs[outputs.SWEEPS_FUNCTION])
+        if stack["StackStatus"].endswith("_IN_PROGRESS") or function["Environment"]["Variables"] != self.environment:
+            raise CommandError(f"The {self.label} is being deployed, so nothing was changed. Try again afterwards.")
 
     @property
     def operator(self) -> str:

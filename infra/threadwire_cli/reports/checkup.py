@@ -187,9 +187,11 @@ def _drift(args: argparse.Namespace, target: Deployment) -> Results:
     try:
         same = project.load(args).dumps() == target.config.dumps()
     except ConfigError:
-        yield Result(Verdict.NOTE, "Config", f"{folder} has faults, so it is not deployed. Run `threadwire check`.")
+        yield Result(Verdict.NOTE, "Config", f"{folder} has faults, so it is not what is live. Run `threadwire check`.")
         return
     if same:
-        yield Result(Verdict.OK, "Config", f"{folder} is what is deployed.")
+        yield Result(Verdict.OK, "Config", f"{folder} is what is live.")
     else:
-        yield Result(Verdict.NOTE, "Config", f"{folder} differs from what is deployed. Run `cdk deploy`.")
+        yield Result(
+            Verdict.NOTE, "Config", f"{folder} differs from what is live. `threadwire apply --diff` shows how."
+        )

@@ -287,5 +287,8 @@ def test_every_example_of_the_operations_page_works(box, run):
     box.sweep("probes")
     for line in (line for block in examples("guides/operations.md") for line in block):
         command, *arguments = (ours.get(word, word) for word in shlex.split(re.split(" [<>] ", line)[0]))
+        if arguments[0] == "apply":  # test_apply.py runs it on a stack
+            assert "A sandbox needs no apply" in run(*arguments).refusal
+            continue
         result = run(*arguments, stdin=BOT_TOKEN if " < token.txt" in line else "")
         assert (command, result.code, bool(result.out)) == ("threadwire", 0, True), (line, result)
