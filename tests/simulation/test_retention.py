@@ -5,6 +5,7 @@ import json
 from tests.simulation import tables
 from tests.simulation.world import World
 from threadwire.core.base import limits
+from threadwire.core.base.formats import FORMAT
 from threadwire.core.base.limits import DAY
 from threadwire.core.chat import sentences
 from threadwire.usecases.sweeps.retention import sweep_retention
@@ -31,7 +32,7 @@ def test_no_text_is_left_in_any_table_or_log_once_it_is_delivered():
         )
         assert "turn_ended" in everything
         assert not any(word in everything for word in ("secretword", "t0before", "t0after"))
-        assert {item["format"]["N"] for table in ("state", "audit") for item in world.items(table)} == {"1"}
+        assert {item["format"]["N"] for table in ("state", "audit") for item in world.items(table)} == {str(FORMAT)}
 
 
 def test_a_session_expires_with_a_notice_and_is_later_deleted_whole():
@@ -105,7 +106,7 @@ def test_rows_of_a_later_release_are_left_as_they_are(world):
     world.slack.mention("hello")
     world.run(1)
     [ask] = [item for item in world.items() if item["kind"]["S"] == "ask"]
-    newer = ask | {"format": {"N": "2"}}
+    newer = ask | {"format": {"N": str(FORMAT + 1)}}
     tables.serve("put_item", {"TableName": "simulated-state", "Item": newer})
     world.limits["turns"] = 50
     world.run(200)

@@ -22,6 +22,8 @@ from threadwire_cli.reports.audit_entries import as_json, described
 _PAUSED = "The Binding was paused. `threadwire resume` switches it on."
 REASONS: dict[str, str] = {
     Meaning.NOT_A_MENTION: "It does not mention the app, and the thread had no session yet or takes only mentions.",
+    Meaning.SEVERAL_PEOPLE: "Several people write in the thread, so it takes a mention. It goes with the next turn.",
+    Meaning.STOPPED_FIRST: "A later `stop` reached Threadwire before it did.",
     Meaning.FOR_SOMEONE_ELSE: "It opens with a mention of someone else.",
     Meaning.NO_MENTION_TRIGGER: "The Binding's chat.triggers has no mention trigger.",
     Meaning.NO_BINDING: "No Binding has this channel.",
