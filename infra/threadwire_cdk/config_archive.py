@@ -1,6 +1,6 @@
 """Where `threadwire apply` keeps configs, and the check that stops a deploy from undoing one."""
 
-from aws_cdk import CfnElement, CustomResource, RemovalPolicy, Stack
+from aws_cdk import CustomResource, RemovalPolicy
 from aws_cdk import aws_s3 as s3
 from constructs import Construct
 
@@ -38,10 +38,7 @@ class ConfigArchive(Construct):
             [storage.tables["state"].table_arn],
             {"ForAllValues:StringEquals": {"dynamodb:LeadingKeys": [APPLIED_PARTITION]}},
         )
-        bucket = self.bucket.node.default_child
-        assert isinstance(bucket, CfnElement)
-        printed = f"<{Stack.of(self).get_logical_id(bucket)}.Arn>/*"
-        nag.acknowledge_wildcard(function, printed, "It keeps and erases the configs of every deploy.")
+        nag.acknowledge_objects(function, self.bucket, "*", "It keeps and erases the configs of every deploy.")
         return CustomResource(
             self,
             "Guard",

@@ -29,6 +29,7 @@ _FIXED_MEMORY = {"outbox": 512, "sweeps": 512, "audit_events": 256, "quota": 256
 _EVENT_TAKERS = ("slack_events", "webhooks", "intake")
 _SNAP_STARTED = ("slack_events", "intake", "turns")
 _AGENT_CALLERS = ("turns", "sweeps")
+_FILE_ACTIONS = {"turns": ["s3:GetObject", "s3:PutObject"], "outbox": ["s3:GetObject"], "sweeps": ["s3:DeleteObject"]}
 
 
 class Threadwire(Construct):
@@ -146,6 +147,11 @@ class Threadwire(Construct):
             function = self.functions[name] = self._function(name, environment)
             permissions.allow_work(function, storage)
             permissions.allow(function, bot_token)
+        for name, actions in _FILE_ACTIONS.items():
+            permissions.allow_files(self.functions[name], storage, actions)
+        permissions.allow_summing_spend(self.functions["turns"], storage)
+        if needs.watches_alarms(self._config):
+            permissions.allow_graphs(self.functions["intake"])
         for queue, shape in resources.QUEUES.items():
             reader = self.functions[shape.function]
             permissions.allow_consuming(reader, storage, queue)

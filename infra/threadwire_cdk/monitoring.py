@@ -50,7 +50,7 @@ class Monitoring(Construct):
         self.topic = self._topic(email)
         # A dashboard's name is unique in the whole account, not just in its Region.
         self.dashboard = cloudwatch.Dashboard(self, "Dashboard", dashboard_name=f"{name}-{Aws.REGION}")
-        alarms = [*self._alarms(), *([self._token_alarm()] if hosts_agents else [])]
+        alarms = [*self._alarms(), self._cost_alarm(), *([self._token_alarm()] if hosts_agents else [])]
         self.dashboard.add_widgets(cloudwatch.AlarmStatusWidget(title="Alarms", alarms=alarms, width=24, height=4))
         self.dashboard.add_widgets(*self._graphs())
 
@@ -133,6 +133,11 @@ class Monitoring(Construct):
             ),
         ]
 
+    def _cost_alarm(self) -> cloudwatch.IAlarm:
+        """With or without a cap in the config, since `threadwire apply` can add one."""
+        advice = "A Binding has reached its `limits.maxCostPerDay` and refuses turns. `threadwire usage` says which."
+        return self._alarm("CostCapReached", self._metric(Metric.COST_CAP_REACHED), 1, advice)
+
     def _token_alarm(self) -> cloudwatch.IAlarm:
         advice = "A hosted agent has used its `limits.maxTokensPerDay` and is refusing turns."
         return self._alarm("TokenCapReached", self._metric(Metric.TOKEN_CAP_REACHED), 1, advice)
@@ -195,7 +200,8 @@ class Monitoring(Construct):
             ],
             "Lambda errors and bugs": [*(f.metric_errors(label=name) for name, f in functions), ours(Metric.BUGS)],
             "Lambda throttles": [function.metric_throttles(label=name) for name, function in functions],
-            "Hosted agents: model tokens": [split(Metric.MODEL_TOKENS)],
+            "Model tokens": [split(Metric.MODEL_TOKENS), ours(Metric.UNPRICED_TOKENS)],
+            "Spend in US dollars, where the price is known": [ours(Metric.COST), ours(Metric.COST_CAP_REACHED)],
             "Context: tokens by section": [split(Metric.CONTEXT_TOKENS, "Average")],
             "Context: trims and limits": [
                 split(Metric.CONTEXT_TRIMS),

@@ -15,6 +15,10 @@ def agent_libraries(config: Config) -> packaging.Dependencies:
     return packaging.hosted_dependencies(config) if has_hosted_agent(config) else packaging.BASE
 
 
+def watches_alarms(config: Config) -> bool:
+    return any(it.source == "cloudwatch" for binding in config.bindings() for it in binding.spec.chat.triggers)
+
+
 def unmet(deployed: Config, wanted: Config) -> Iterator[str]:
     """What a stack that was made for `deployed` lacks for `wanted`. Raises `CannotDeploy` where no stack would do."""
     if wanted.bot_token_path != deployed.bot_token_path:

@@ -10,6 +10,7 @@ from constructs import Construct
 
 from threadwire.adapters.aws import audit_stream
 from threadwire.core.base import resources
+from threadwire.core.base.bucket import thread_prefix
 from threadwire.core.base.resources import QueueName, TableName
 from threadwire_cdk import nag
 from threadwire_cdk.agent_access import Grant
@@ -24,6 +25,7 @@ _STATEMENT = '{"Action":[],"Effect":"Allow","Resource":[]},'
 _PLACEHOLDER = re.compile(r"\$\{(AWS::\w+)\}")
 _LONGEST = {"AWS::Partition": "aws-us-gov", "AWS::Region": "ap-southeast-1", "AWS::AccountId": "123456789012"}
 
+_THREADS_FILES = thread_prefix("*").removesuffix("/")
 _SWEPT_INDEXES: list[tuple[TableName, str]] = [
     ("state", "due"),
     ("state", "expiry"),
@@ -120,6 +122,23 @@ def allow_sweeping(function: Function, storage: Storage) -> None:
     )
 
 
+def allow_files(function: Function, storage: Storage, actions: Sequence[str]) -> None:
+    # S3 tells only those who may list that a key is missing. To others it says that access is denied.
+    function.allow(["s3:ListBucket"], [storage.files.bucket_arn])
+    function.allow(actions, [storage.files.arn_for_objects(_THREADS_FILES)])
+    nag.acknowledge_objects(function, storage.files, _THREADS_FILES, "Any thread can have files.")
+
+
+def allow_summing_spend(function: Function, storage: Storage) -> None:
+    """With or without a cap in the config, so that `threadwire apply` can add one."""
+    function.allow(["dynamodb:Query"], [f"{storage.tables['audit'].table_arn}/index/binding"])
+
+
+def allow_graphs(function: Function) -> None:
+    function.allow(["cloudwatch:GetMetricWidgetImage"], ["*"])
+    nag.acknowledge_wildcard(function, "*", "GetMetricWidgetImage has no resource.")
+
+
 def allow_publishing_audit(function: Function, storage: Storage) -> None:
     function.allow(
         ["dynamodb:DescribeStream", "dynamodb:GetRecords", "dynamodb:GetShardIterator"],
@@ -135,7 +154,7 @@ def allow_publishing_audit(function: Function, storage: Storage) -> None:
 
 def key_use(key_arn: str) -> iam.PolicyStatement:
     """A role may use the key only through these services, which check its other permissions first."""
-    services = [f"{service}.{Aws.REGION}.amazonaws.com" for service in ("dynamodb", "secretsmanager", "sqs")]
+    services = [f"{service}.{Aws.REGION}.amazonaws.com" for service in ("dynamodb", "s3", "secretsmanager", "sqs")]
     return iam.PolicyStatement(
         actions=["kms:Decrypt", "kms:GenerateDataKey"],
         resources=[key_arn],

@@ -1,11 +1,13 @@
-"""The tables and the queues."""
+"""The tables, the queues and the bucket of files."""
 
 from aws_cdk import Duration, RemovalPolicy
 from aws_cdk import aws_dynamodb as dynamodb
 from aws_cdk import aws_kms as kms
+from aws_cdk import aws_s3 as s3
 from aws_cdk import aws_sqs as sqs
 from constructs import Construct
 
+from threadwire.adapters.aws import file_bucket
 from threadwire.core.base import limits, resources
 from threadwire.core.base.resources import QueueName, TableName
 from threadwire_cdk import nag
@@ -14,7 +16,7 @@ _LONGEST_RETENTION = Duration.days(14)
 
 
 class Storage(Construct):
-    """A new construct id would replace the table or queue that has it, so these ids must never change."""
+    """A new construct id would replace the table, queue or bucket that has it, so these ids must never change."""
 
     def __init__(self, scope: Construct, id: str, *, timeouts: dict[str, int], key: kms.IKey | None) -> None:
         super().__init__(scope, id)
@@ -22,6 +24,7 @@ class Storage(Construct):
         self.tables = {name: self._table(name) for name in resources.TABLES}
         self.dead_letters = {name: self._dead_letters(name) for name in resources.QUEUES}
         self.queues = {name: self._queue(name, timeouts[it.function]) for name, it in resources.QUEUES.items()}
+        self.files = self._bucket()
         # EventBridge and a stream's mapping accept only a standard queue for their dead letters.
         self.undelivered_events = sqs.Queue(
             self,
@@ -37,7 +40,26 @@ class Storage(Construct):
             **{resources.table_variable(name): table.table_name for name, table in self.tables.items()},
             **{resources.queue_variable(name): queue.queue_url for name, queue in self.queues.items()},
             **{resources.queue_variable(name, dead=True): dead.queue_url for name, dead in self.dead_letters.items()},
+            file_bucket.BUCKET: self.files.bucket_name,
         }
+
+    def _bucket(self) -> s3.Bucket:
+        """It has no versions, so that what is erased is gone."""
+        # For a file that no thread leads to, such as one that a turn wrote just after a forced erasure.
+        oldest = Duration.seconds(limits.THREAD_TTL_MAX + limits.EXPIRED_SESSION_KEPT)
+        bucket = s3.Bucket(
+            self,
+            "Files",
+            encryption=s3.BucketEncryption.KMS if self._key else s3.BucketEncryption.S3_MANAGED,
+            encryption_key=self._key,
+            bucket_key_enabled=True if self._key else None,
+            block_public_access=s3.BlockPublicAccess.BLOCK_ALL,
+            enforce_ssl=True,
+            lifecycle_rules=[s3.LifecycleRule(expiration=oldest)],
+            removal_policy=RemovalPolicy.RETAIN_ON_UPDATE_OR_DELETE,
+        )
+        nag.acknowledge(bucket, "S1", "Access logs would name threads after their erasure. CloudTrail can log reads.")
+        return bucket
 
     def _table(self, name: TableName) -> dynamodb.Table:
         table = dynamodb.Table(

@@ -56,7 +56,8 @@ def test_a_worker_reaches_items_by_key_and_only_adds_to_the_audit_log(function):
     by_key = {"dynamodb:GetItem", "dynamodb:Query", "dynamodb:PutItem", "dynamodb:DeleteItem"}
     consume = {"sqs:ReceiveMessage", "sqs:DeleteMessage", "sqs:ChangeMessageVisibility", "sqs:GetQueueAttributes"}
     deploy = default().functions[function]["Environment"]["Variables"][config_bucket.DEPLOY]
-    assert default().grants(function) == {
+    grants = default().grants(function)
+    assert {resource: grants[resource] for resource in grants if not re.search("Files|/index/", resource)} == {
         f"{function.title()}Logs": LOG,
         secret("Threadwire/default/slack/botToken"): READ_SECRET,
         "StateTable": by_key,
@@ -70,7 +71,27 @@ def test_a_worker_reaches_items_by_key_and_only_adds_to_the_audit_log(function):
     } | {f"{name.title()}Queue": SEND | consume for name, it in resources.QUEUES.items() if it.function == function}
 
 
-def test_only_sweeps_deletes_from_the_audit_log_reads_an_index_or_takes_dead_letters():
+def test_turns_writes_files_outbox_reads_them_and_only_sweeps_deletes_them():
+    grants = {function: default().grants(function).get("Files/threads/*") for function in default().functions}
+    assert {function: actions for function, actions in grants.items() if actions} == {
+        "turns": {"s3:GetObject", "s3:PutObject"},
+        "outbox": {"s3:GetObject"},
+        "sweeps": {"s3:DeleteObject"},
+    }
+    assert holders(default(), "Files") == holders(default(), "Files", "s3:ListBucket") == {"turns", "outbox", "sweeps"}
+
+
+def test_of_the_workers_only_turns_reads_an_index_which_is_that_of_a_bindings_spend():
+    indexes = [(name, it) for name in resources.WORKERS for it in default().grants(name) if "/index/" in it]
+    assert indexes == [("turns", "AuditTable/index/binding")]
+
+
+def test_intake_draws_graphs_only_where_alarms_are_watched():
+    assert holders(everything(), "*", "cloudwatch:GetMetricWidgetImage") == {"intake"}
+    assert holders(default(), "*", "cloudwatch:GetMetricWidgetImage") == set()
+
+
+def test_only_sweeps_deletes_from_the_audit_log_reads_what_is_due_or_takes_dead_letters():
     assert holders(everything(), "AuditTable", "dynamodb:DeleteItem") == {"sweeps"}
     assert holders(everything(), "StateTable/index/due") == {"sweeps"}
     assert holders(everything(), "IntakeDeadLetters") == {"sweeps"}

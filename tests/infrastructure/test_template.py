@@ -210,3 +210,13 @@ class TestSettings:
         assert all(
             alarm["AlarmActions"] == [subscription["TopicArn"]] for alarm in everything().all("CloudWatch::Alarm")
         )
+
+
+@pytest.mark.parametrize(("stack", "algorithm", "key"), [(default, "AES256", None), (everything, "aws:kms", KEY)])
+def test_the_bucket_of_files_is_private_and_encrypted_and_keeps_no_erased_version(stack, algorithm, key):
+    bucket = stack().one("Files")
+    [rule] = bucket["BucketEncryption"]["ServerSideEncryptionConfiguration"]
+    encryption = rule["ServerSideEncryptionByDefault"]
+    assert (encryption["SSEAlgorithm"], encryption.get("KMSMasterKeyID")) == (algorithm, key)
+    assert list(bucket["PublicAccessBlockConfiguration"].values()) == [True] * 4
+    assert "VersioningConfiguration" not in bucket

@@ -9,6 +9,7 @@ from tests.simulation.world import World
 from tests.support.sandbox import BINDING, resource
 from threadwire.core.agents.messages import AgentError, Fault
 from threadwire.core.base import limits
+from threadwire.core.base.bucket import file_key
 from threadwire.core.base.conditions import STATUSES, BindingStatus
 from threadwire.core.base.records import Save
 from threadwire.core.chat.ids import ThreadId
@@ -121,7 +122,9 @@ def test_a_removed_binding_loses_its_status():
 def erase(world, root, **options):
     def work(services, deadline):
         try:
-            return forget.forget_thread(services.store, ThreadId.of(root.channel, root.ts), world.clock.now, **options)
+            return forget.forget_thread(
+                services.store, ThreadId.of(root.channel, root.ts), world.clock.now, bucket=services.bucket, **options
+            )
         except forget.Unfinished:
             return 0
 
@@ -143,8 +146,10 @@ def test_a_forced_erasure_fences_the_runner_so_that_nothing_comes_back():
     with World() as world:
         root = world.slack.mention("hello")
         world.run_until(lambda: world.agent.runs)
+        world.bucket[file_key(ThreadId.of(root.channel, root.ts), "F1")] = b"log"
         erase(world, root, force=True)
         world.settle()
+        assert world.bucket == {}
         assert [item for item in world.items() if item["pk"]["S"].startswith("thread#")] == []
 
 

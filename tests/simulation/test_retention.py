@@ -5,9 +5,11 @@ import json
 from tests.simulation import tables
 from tests.simulation.world import World
 from threadwire.core.base import limits
+from threadwire.core.base.bucket import file_key
 from threadwire.core.base.formats import FORMAT
 from threadwire.core.base.limits import DAY
 from threadwire.core.chat import sentences
+from threadwire.core.chat.ids import ThreadId
 from threadwire.usecases.sweeps.retention import sweep_retention
 
 
@@ -50,6 +52,18 @@ def test_a_session_expires_with_a_notice_and_is_later_deleted_whole():
         assert after(world, limits.EXPIRED_SESSION_KEPT - limits.IGNORED_KEPT - limits.CLAIM_KEPT - DAY) == session
         assert after(world, 2 * DAY) == set()
         assert world.audit("turn_ended")
+
+
+def test_a_threads_files_go_with_it_and_no_sooner():
+    with World(binding={"session": {"threadTTL": "1d"}}) as world:
+        root = world.slack.mention("hello")
+        world.settle()
+        own, other = file_key(ThreadId.of(root.channel, root.ts), "F1"), file_key("C2:1.0", "F1")
+        world.bucket.update({own: b"log", other: b"log"})
+        after(world, limits.EXPIRED_SESSION_KEPT)
+        assert set(world.bucket) == {own, other}
+        after(world, 2 * DAY)
+        assert set(world.bucket) == {other}
 
 
 def test_audit_entries_go_only_when_a_retention_is_set():

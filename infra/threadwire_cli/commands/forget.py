@@ -4,7 +4,7 @@ import argparse
 import sys
 from collections.abc import Iterator
 
-from threadwire.core.base.ports import Runtime, Store
+from threadwire.core.base.ports import Store
 from threadwire.core.base.records import Key
 from threadwire.core.base.text import counted
 from threadwire.usecases.operations import forget
@@ -12,6 +12,7 @@ from threadwire_cli import deployment
 from threadwire_cli.base import arguments
 from threadwire_cli.base.errors import CommandError
 from threadwire_cli.base.output import ask, progress
+lazy from threadwire_cli.deployment.base import Deployment
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -34,7 +35,7 @@ def run(args: argparse.Namespace) -> int:
         if not args.yes:
             _confirm(f"This erases {what}{', with the audit entries,' if args.audit else ''} from {target.label}.")
 
-        items, unfinished = _erase_threads(store, target.runtime, threads, force=args.force)
+        items, unfinished = _erase_threads(target, threads, force=args.force)
         items += 0 if is_thread else forget.forget_person(store, subject)
         entries = 0
         if args.audit and not unfinished:
@@ -72,12 +73,14 @@ def _confirm(warning: str) -> None:
         raise CommandError("Nothing was erased.")
 
 
-def _erase_threads(store: Store, runtime: Runtime, threads: list[str], *, force: bool) -> tuple[int, list[str]]:
+def _erase_threads(target: Deployment, threads: list[str], *, force: bool) -> tuple[int, list[str]]:
     items, unfinished = 0, []
     with progress(f"Erasing {counted(len(threads), 'thread')}") as erased:
         for thread in threads:
             try:
-                items += forget.forget_thread(store, thread, runtime.now(), force=force)
+                items += forget.forget_thread(
+                    target.store, thread, target.runtime.now(), bucket=target.bucket, force=force
+                )
             except forget.Unfinished:
                 unfinished.append(thread)
             erased.done += 1

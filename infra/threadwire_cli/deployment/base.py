@@ -9,12 +9,14 @@ from boto3 import Session
 from botocore.config import Config as ClientConfig
 
 from threadwire.adapters.aws.dynamodb import DynamoDb
+from threadwire.adapters.aws.file_bucket import BUCKET, FileBucket
 from threadwire.adapters.aws.runtime import SystemRuntime
 from threadwire.adapters.aws.secrets import SecretsManager
 from threadwire.adapters.aws.sqs import Sqs
 from threadwire.core.base import resources
 from threadwire.core.base.ports import Json
 from threadwire.core.config import Config
+from threadwire_cli.base.errors import CommandError
 
 
 class Deployment(ABC):
@@ -44,6 +46,12 @@ class Deployment(ABC):
     @cached_property
     def store(self) -> DynamoDb:
         return DynamoDb(self.client("dynamodb"), self.environment, self.runtime)
+
+    @cached_property
+    def bucket(self) -> FileBucket:
+        if BUCKET not in self.environment:
+            raise CommandError(f"The {self.label} runs an earlier release. Use its command, or deploy this one.")
+        return FileBucket(lambda: self.client("s3"), self.environment[BUCKET])
 
     @cached_property
     def queues(self) -> Sqs:

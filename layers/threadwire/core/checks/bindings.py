@@ -34,6 +34,8 @@ def agent_problems(binding: Binding, scope: Scope) -> Iterator[Problem]:
         yield "spec.agent", "give exactly one of backendRef (an AgentBackend) and agentRef (a hosted Agent)."
     elif agent.agent_ref:
         yield from scope.reference("spec.agent.agentRef", "Agent", agent.agent_ref.id(namespace), namespace)
+        if agent.price:
+            yield "spec.agent.price", "goes with backendRef. Give a hosted Agent's price under its model."
     elif agent.backend_ref:
         id = agent.backend_ref.id(namespace)
         yield from scope.reference("spec.agent.backendRef", "AgentBackend", id, namespace)

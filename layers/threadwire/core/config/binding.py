@@ -7,6 +7,7 @@ from pydantic import Field
 from threadwire.core.base import limits
 from threadwire.core.config.channels import Channels, DisplayName, Handle, Icon
 from threadwire.core.config.context import BindingContext
+from threadwire.core.config.price import Price
 from threadwire.core.config.resource import Ref, Resource, SecretRef, Section
 from threadwire.core.config.trigger import Triggers, ValueName
 from threadwire.core.config.values import (
@@ -32,6 +33,7 @@ class AgentChoice(Section):
     name: Annotated[str, Field(min_length=1), at_most(limits.AGENT_NAME_BYTES)] | None = None
     namespace: Namespace | None = None
     agent_ref: Ref | None = None
+    price: Price | None = None  # of an agent on a backend; a hosted Agent has its model's
 
 
 class Identity(Section):

@@ -7,6 +7,7 @@ from contextlib import suppress
 from threadwire.core.agents.measurement import Measurement
 from threadwire.core.base import limits
 from threadwire.core.base.audit import AuditEntry
+from threadwire.core.base.bucket import Bucket
 from threadwire.core.base.ports import Store
 from threadwire.core.base.records import Conflict, Delete, Key, Record, Save, thread_partition
 from threadwire.core.hosted.memory import Remembered
@@ -37,14 +38,14 @@ def threads_naming(store: Store, person: str) -> Iterator[str]:
         yield record.key().pk.removeprefix(thread_partition(""))
 
 
-def forget_thread(store: Store, thread: str, now: float, *, force: bool = False) -> int:
-    """How many items it erased. Claims stay, so that an event which is delivered again starts nothing."""
+def forget_thread(store: Store, thread: str, now: float, *, bucket: Bucket, force: bool = False) -> int:
+    """How many items and files it erased. Claims stay, so that an event which is delivered again starts nothing."""
     head, keys = _hold(store, thread, now, force)
     people = {entry.person for entry in thread_entries(store, thread)}.union(head.people if head else ())
     erased = sum(_forget_conversation(store, person, thread) for person in people if person)
     measurements = store.query([Measurement], Measurement.of_thread(thread))
     copies = [measurement.model_copy(update={"listed": True}).key() for measurement in measurements]
-    erased += sum(map(store.erase, [*copies, *keys]))
+    erased += bucket.erase(thread) + sum(map(store.erase, [*copies, *keys]))
     return erased + (_let_go(store, head) if head else 0)
 
 

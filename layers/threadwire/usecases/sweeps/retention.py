@@ -54,4 +54,5 @@ def _erase_session(services: Services, key: Key, now: float) -> int:
         return 0
     if head is None or head.keep_until > now or head.due is not None:
         return 0
-    return sum(store.erase(other) for other in others) + store.erase(key, expired_by=now)
+    files = services.bucket.erase(head.thread, written_before=now)  # a later one is a new message's
+    return files + sum(store.erase(other) for other in others) + store.erase(key, expired_by=now)
