@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from threadwire.core.checks import channels
+from threadwire.core.checks.linking import person_problems
 from threadwire.core.checks.scope import Scope
 from threadwire.core.config import AgentBackend, Binding, ChatConnection
 from threadwire.core.config.faults import Problem
@@ -11,6 +12,7 @@ from threadwire.core.config.faults import Problem
 def problems(binding: Binding, scope: Scope) -> Iterator[Problem]:
     spec = binding.spec
     yield from agent_problems(binding, scope)
+    yield from person_problems(binding, scope)
     yield from _connection_problems(binding, scope)
     yield from channels.problems(spec.chat)
     if spec.agent.agent_ref and "context" in spec.model_fields_set:

@@ -7,6 +7,7 @@ from pydantic import Field
 from threadwire.core.base import limits
 from threadwire.core.config.channels import Channels, DisplayName, Handle, Icon
 from threadwire.core.config.context import BindingContext
+from threadwire.core.config.oauth import Login
 from threadwire.core.config.price import Price
 from threadwire.core.config.resource import Ref, Resource, SecretRef, Section
 from threadwire.core.config.trigger import Triggers, ValueName
@@ -37,13 +38,14 @@ class AgentChoice(Section):
 
 
 class Identity(Section):
-    """Who every turn runs as, whoever wrote the message."""
+    """Who every turn runs as: one user, whoever wrote the message, or with `person` whoever did."""
 
     user_id: (
         Annotated[str, shaped(r"[!-~]([ -~]*[!-~])?", limits.USER_ID_BYTES, "one line of ASCII text, for a header")]
         | None
     ) = None
     token_secret_ref: SecretRef | None = None
+    person: Login | None = None
 
 
 class Acknowledgment(Section):
@@ -169,5 +171,7 @@ class Binding(Resource):
         return ref.id(self.metadata.namespace) if ref else None
 
     def agent_secrets(self) -> list[SecretRef]:
-        token = self.spec.identity.token_secret_ref
-        return [token] if token else []
+        identity = self.spec.identity
+        return [
+            ref for ref in (identity.token_secret_ref, identity.person and identity.person.client_secret_ref) if ref
+        ]
