@@ -286,14 +286,15 @@ class World:
         web_api, sqs = slack.Client(self, process), queues.Client(self, process)
         store = DynamoDb(tables.Client(self, process), tables.ENVIRONMENT, process)
         chat, budget = SlackChat(web_api, sqs, process), SharedBudget(store, self.telemetry)
+        files = bucket.Client(self, process)
         return Services(
             config=self.config,
             store=store,
             queues=sqs,
-            bucket=bucket.Client(self, process),
+            bucket=files,
             secrets=Secrets(),
             chat=chat,
-            open_publisher=lambda: SlackPublisher(web_api, chat, budget, process),
+            open_publisher=lambda: SlackPublisher(web_api, chat, budget, process, files),
             probe_chat=lambda: SlackProbes(web_api, self.config).conditions,
             runtime=process,
             telemetry=self.telemetry,

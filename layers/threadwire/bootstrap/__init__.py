@@ -91,7 +91,7 @@ def services() -> Services:
         bucket=None,  # type: ignore[arg-type]
         secrets=secrets,
         chat=chat,
-        open_publisher=lambda: SlackPublisher(slack, chat, budget, runtime),
+        open_publisher=lambda: SlackPublisher(slack, chat, budget, runtime, built.bucket),
         probe_chat=lambda: SlackProbes(slack, built.config).conditions,
         runtime=runtime,
         telemetry=telemetry,
