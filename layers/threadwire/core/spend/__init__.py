@@ -1,0 +1,1 @@
+"""What turns cost: tokens, their price, and the record of both."""
