@@ -16,6 +16,7 @@ from threadwire.core.base import resources
 from threadwire.usecases.edge.receive import Edge
 lazy from threadwire.adapters.a2a import A2AAgent, warm
 lazy from threadwire.adapters.aws.dynamodb import DynamoDb
+lazy from threadwire.adapters.aws.file_bucket import BUCKET, FileBucket
 lazy from threadwire.adapters.http.client import trust
 lazy from threadwire.adapters.slack.chat import SlackChat
 lazy from threadwire.adapters.slack.pacer import SharedBudget
@@ -88,7 +89,7 @@ def services() -> Services:
         config=deployed,
         store=store,
         queues=queues,
-        bucket=None,  # type: ignore[arg-type]
+        bucket=FileBucket(lambda: clients.client("s3"), environment.get(BUCKET, "")),
         secrets=secrets,
         chat=chat,
         open_publisher=lambda: SlackPublisher(slack, chat, budget, runtime, built.bucket),
