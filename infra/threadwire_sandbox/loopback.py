@@ -28,13 +28,15 @@ def url_of(listener: socket.socket) -> str:
     return f"http://{HOST}:{listener.getsockname()[1]}"
 
 
-def request(url: str, body: bytes | None = None, headers: Mapping[str, str] = {}, timeout: float = 30) -> Reply:
-    """A POST or, with no body, a GET. It uses no proxy, follows no redirect, and raises only `OSError`."""
+def request(
+    url: str, body: bytes | None = None, headers: Mapping[str, str] = {}, timeout: float = 30, *, method: str = "POST"
+) -> Reply:
+    """With no body it is a GET. It uses no proxy, follows no redirect, and raises only `OSError`."""
     parts = urlsplit(url)
     with closing(HTTPConnection(parts.netloc, timeout=timeout)) as connection:
         try:
             connection.request(
-                "GET" if body is None else "POST", parts._replace(scheme="", netloc="").geturl(), body, headers
+                "GET" if body is None else method, parts._replace(scheme="", netloc="").geturl(), body, headers
             )
             response = connection.getresponse()
             return Reply(response.status, response.headers, response.read())

@@ -2,6 +2,7 @@
 
 import json
 from collections import Counter
+from types import SimpleNamespace
 
 import pytest
 
@@ -241,7 +242,9 @@ def test_the_summary_has_its_period_and_loses_what_is_erased_or_old(world):
     world.skip(8 * limits.DAY)
     _, erased = converse(world, "say new"), converse(world, "say erased")
     assert (conversations(7), conversations(30)) == (2, 3)
-    forget.forget_thread(world.store, ThreadId.of(erased.channel, erased.ts), world.clock.now)
+    forget.forget_thread(
+        world.store, ThreadId.of(erased.channel, erased.ts), world.clock.now, bucket=SimpleNamespace(erase=lambda _: 0)
+    )
     assert (conversations(7), conversations(30), knew(world, erased)) == (1, 2, [])
     world.skip(limits.MEASUREMENT_KEPT + 60)
     world.sweep("retention")

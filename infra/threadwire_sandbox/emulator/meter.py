@@ -19,7 +19,7 @@ class AwsCall(NamedTuple):
     at: float
     service: str
     action: str
-    request: str  # JSON
+    request: str  # JSON; empty for S3
     response_bytes: int
 
 
@@ -50,13 +50,14 @@ class Meter:
             return await self._app(scope, receive, send)
 
         target, _, action = headers.get(b"x-amz-target", b"").decode().partition(".")
-        service, at, request = SERVICES.get(target, target), time.time(), bytearray()
+        service, at, request = SERVICES.get(target, "s3"), time.time(), bytearray()
+        action = action or scope["method"]  # S3's calls have no target
         if service == "dynamodb":
             await asyncio.sleep(self._dynamodb_delay)
 
         async def reading() -> Message:
             message = await receive()
-            request.extend(message.get("body", b""))
+            request.extend(message.get("body", b"") if target else b"")
             return message
 
         async def writing(message: Message) -> None:

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, Self
 
+from threadwire.adapters.aws.file_bucket import BUCKET
 from threadwire.core.base import resources
 from threadwire.core.base.resources import QueueName
 from threadwire_sandbox import loopback
@@ -29,7 +30,7 @@ class EmulatorError(Exception):
 
 
 class Emulator:
-    """The constructor returns at once; the first request waits for the process. `state` keeps tables and queues."""
+    """The constructor returns at once; the first request waits for the process. `state` keeps what is stored."""
 
     def __init__(self, state: Path | None = None, *, server: str = _SERVER, variables: Mapping[str, str] = {}) -> None:
         listener = loopback.listen()
@@ -45,6 +46,7 @@ class Emulator:
         }
         if state:
             settings |= {"PERSIST_STATE": "1", "STATE_DIR": str(state)}
+            settings |= {"S3_PERSIST": "1", "S3_DATA_DIR": str(state / "files")}
         self._patience = _SAVE_TIME if state else 0
         environment = bare_environment() | self.aws_environment() | settings | dict(variables)
         self.process = Child(server, listener, environment)
@@ -84,14 +86,14 @@ class Emulator:
         }
 
     def environment(self, stack: str = STACK) -> dict[str, str]:
-        """`aws_environment`, and the names of a stack's tables and queues."""
+        """`aws_environment`, and the names of a stack's tables, queues and bucket."""
         tables = {resources.table_variable(table): f"{stack}-{table}" for table in resources.TABLES}
         queues = {
             resources.queue_variable(queue, dead=dead): self.queue_url(queue, stack, dead=dead)
             for queue in resources.QUEUES
             for dead in (False, True)
         }
-        return self.aws_environment() | {resources.STACK: stack} | tables | queues
+        return self.aws_environment() | {resources.STACK: stack, BUCKET: _bucket_name(stack)} | tables | queues
 
     def queue_url(self, queue: QueueName, stack: str = STACK, *, dead: bool = False) -> str:
         return f"{self.url}/{ACCOUNT}/{_queue_name(queue, stack, dead)}"
@@ -100,7 +102,10 @@ class Emulator:
         return f"arn:aws:sqs:{REGION}:{ACCOUNT}:{_queue_name(queue, stack, dead)}"
 
     def provision(self, stack: str = STACK, timeouts: Mapping[str, int] = resources.FUNCTION_TIMEOUTS) -> None:
-        """Create the stack's tables and queues, unless the saved state has them."""
+        """Create the stack's tables, queues and bucket, unless the saved state has them."""
+        # In us-east-1, creating a bucket that one has already succeeds, and leaves it as it is.
+        if (made := loopback.request(f"{self.url}/{_bucket_name(stack)}", b"", method="PUT")).status != 200:
+            raise EmulatorError("CreateBucket", made.body.decode(errors="replace"))
         existing = self.call("dynamodb", "ListTables")["TableNames"]
         for table in resources.TABLES:
             if f"{stack}-{table}" not in existing:
@@ -128,6 +133,10 @@ class Emulator:
         self.call(
             "secretsmanager", "DeleteSecret", SecretId=resources.secret_id(stack, path), ForceDeleteWithoutRecovery=True
         )
+
+
+def _bucket_name(stack: str) -> str:
+    return f"{stack}-files"
 
 
 def _queue_name(queue: QueueName, stack: str, dead: bool) -> str:
