@@ -7,6 +7,7 @@ from pydantic import Field
 
 from threadwire.core.agents.measurement import Measurement
 from threadwire.core.agents.messages import Answer, Pause, Remark, Request, Snapshot, Task, Text, ToolCall, ToolResult
+from threadwire.core.agents.reported_usage import ReportedUsage
 from threadwire.core.base import limits
 from threadwire.core.base.model import Model
 from threadwire.core.base.records import Key, Record, thread_partition
@@ -58,6 +59,7 @@ class Run(Model):
     started: bool = False  # stored before it runs, so that it never runs again
     child: str = ""  # the name of the agent that it went to
     child_task: Task | None = None
+    child_usage: ReportedUsage = Field(default_factory=ReportedUsage)
     pause: Pause | None = None
     answer: Answer | None = None
 
@@ -67,6 +69,7 @@ class Run(Model):
 
     def leave_call(self) -> None:
         self.started, self.child, self.child_task, self.pause, self.answer = False, "", None, None, None
+        self.child_usage = ReportedUsage()
 
 
 class HostedSession(Record):

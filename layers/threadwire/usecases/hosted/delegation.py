@@ -17,6 +17,7 @@ from threadwire.core.agents.messages import (
 )
 from threadwire.core.agents.output import Output
 from threadwire.core.agents.port import Agent, AgentStream
+from threadwire.core.agents.reported_usage import Used
 from threadwire.core.base import limits
 from threadwire.core.base.ids import derived_id
 from threadwire.core.base.waits import backoff
@@ -108,6 +109,9 @@ class Delegation:
                     if event.task != run.child_task:
                         run.child_task = event.task
                         self._journal.write()
+                    continue
+                if isinstance(event, Used):
+                    run.child_usage.add(event)
                     continue
                 if not isinstance(event, Paused):
                     output.apply(event)

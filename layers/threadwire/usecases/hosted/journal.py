@@ -9,6 +9,7 @@ from threadwire.core.hosted.lookups import Lookup
 from threadwire.core.hosted.messages import Call, History, Message
 from threadwire.core.hosted.results import Result
 from threadwire.core.hosted.transcript import Entry, HostedSession, Run, RunOutcome, unanswered
+from threadwire.usecases.hosted import charging
 from threadwire.usecases.hosted.assignment import Assignment
 
 
@@ -51,8 +52,7 @@ class Journal:
         self._assignment.host.hold_transcript(session.birth, tuple(self.messages))
 
     def write_result(self, call: Call, result: Result) -> None:
-        self.run.leave_call()
-        self.write(Message("tool", result.text, call_id=call.id, failed=result.failed))
+        self._leave_call(Message("tool", result.text, call_id=call.id, failed=result.failed))
 
     def end_early(self, outcome: RunOutcome, sentence: str = "", also: Sequence[Write] = ()) -> None:
         """End the turn without an answer, leaving no call without a result and no message without a reply."""
@@ -61,9 +61,16 @@ class Journal:
             tell = results.unknown if self.run.started and position == 0 else results.not_run
             closing.append(Message("tool", tell("the turn ended first").text, call_id=call.id, failed=True))
         closing.append(Message("assistant", f"[This turn ended without an answer: {outcome}.]", failed=True))
-        self.run.leave_call()
         self.run.outcome, self.run.sentence = outcome, sentence
-        self.write(*closing, also=also)
+        self._leave_call(*closing, also=also)
+
+    def _leave_call(self, *messages: Message, also: Sequence[Write] = ()) -> None:
+        """A child's task is charged in the write that ends it."""
+        run = self.run
+        charges = charging.for_child(self._assignment, run.child, run.child_usage)
+        run.leave_call()
+        self.write(*messages, also=[*also, *(charge.write for charge in charges)])
+        charging.count(self._assignment, charges)
 
     def _take_in(self, messages: Sequence[Message]) -> None:
         self.messages += messages

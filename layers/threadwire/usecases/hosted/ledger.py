@@ -2,7 +2,7 @@
 
 from threadwire.core.base import limits
 from threadwire.core.base.ports import Store
-from threadwire.core.base.records import Conflict, Key, Save, shard
+from threadwire.core.base.records import Conflict, Key, Save, Write, shard
 from threadwire.core.hosted.spend import Spent
 
 
@@ -19,12 +19,12 @@ class Ledger:
         self._seen |= {row.key(): row for row in rows}
         return sum(row.tokens for row in rows)
 
-    def add(self, agent: str, now: float, tokens: int) -> None:
+    def add(self, agent: str, now: float, tokens: int, *also: Write) -> None:
         empty = Spent(agent=agent, day=int(now // limits.DAY), shard=self._shard)
         row = self._seen.get(empty.key(), empty)
         while True:  # a conflict means that another writer got through, so this ends
             try:
-                self._store.commit(Save(row.model_copy(update={"tokens": row.tokens + tokens})))
+                self._store.commit(Save(row.model_copy(update={"tokens": row.tokens + tokens})), *also)
                 return
             except Conflict as conflict:
                 current = conflict.current[row.key()]

@@ -16,6 +16,7 @@ from threadwire.core.config.language_model import LanguageModel
 from threadwire.core.hosted.assemble import Prompt
 from threadwire.core.hosted.reply import RETRACT, ModelError, Reply, Trouble
 from threadwire.core.hosted.transcript import RunOutcome
+from threadwire.usecases.hosted import charging
 from threadwire.usecases.hosted.assignment import Assignment
 from threadwire.usecases.hosted.ledger import Ledger
 from threadwire.usecases.hosted.stream import Listener
@@ -83,14 +84,16 @@ class ModelCalls:
                     write(well_formed(text))
         finally:
             if reply.usage or reply.length or reply.finished:  # a reply that was cut is billed too
-                self._pay(reply.usage or Usage(estimate, runtime_tokens(reply.length)))
+                self._pay(model, reply.usage or Usage(estimate, runtime_tokens(reply.length)))
         return reply
 
-    def _pay(self, usage: Usage) -> None:
-        for agent in self._assignment.chain:
-            self._ledger.add(agent.id, self._assignment.now(), usage.input + usage.output)
-        self._telemetry.count(Metric.MODEL_TOKENS, usage.input, {"Direction": "input"})
-        self._telemetry.count(Metric.MODEL_TOKENS, usage.output, {"Direction": "output"})
+    def _pay(self, model: LanguageModel, usage: Usage) -> None:
+        assignment = self._assignment
+        charge = charging.for_call(assignment, model, usage)
+        for agent in assignment.chain:
+            also = [charge.write] if agent is assignment.chain[0] else []
+            self._ledger.add(agent.id, assignment.now(), usage.input + usage.output, *also)
+        charging.count(assignment, [charge])
 
     def _enforce_runtime_limit(self, prompt: Prompt) -> None:
         assignment, measurement = self._assignment, self._measurement
