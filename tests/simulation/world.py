@@ -8,6 +8,7 @@ with World(binding={"chat": {"output": "final"}}) as world:
 
 import json
 import traceback
+from base64 import b64decode
 from collections import Counter
 from functools import cache
 from pathlib import Path
@@ -40,6 +41,7 @@ from threadwire_sandbox.slack import Workspace
 from threadwire_sandbox.slack.delivery import RETRY_WAITS, SIGNING_SECRET, encode, signature_headers
 
 _HANDLERS = {"intake": take_in, "turns": run_turns, "urgent": run_turns, "outbox": deliver_posts}
+_BLANK_PNG = b64decode("iVBORw0KGgoAAAANSUhEUgAAAAEAAAABAQAAAAA3bvkkAAAACklEQVR4nGNgAAAAAgABSK+kcQAAAABJRU5ErkJggg==")
 
 
 class Backend:
@@ -102,6 +104,7 @@ class World:
         self.slack = Workspace(lambda: self.clock.now)
         self.bucket = {}  # the content under each key
         self.written_at = {}  # of those keys; one that a test adds counts as old
+        self.draw_graph = lambda widget, region, seconds: _BLANK_PNG
         self.slack.listeners.append(self._announce)
         self.delay_of = lambda payload: 0.02  # how long Slack takes to deliver it; None holds it back
         self.timeouts = resources.FUNCTION_TIMEOUTS | {"turns": turn_timeout, "urgent": turn_timeout}
@@ -300,5 +303,6 @@ class World:
             telemetry=self.telemetry,
             open_agent=lambda binding, conversation: agent.Client(self, process),
             probe_agent=lambda binding: None,
+            draw_graph=lambda *request: self.draw_graph(*request),
             **self._settings,
         )

@@ -17,6 +17,7 @@ from threadwire.usecases.edge.receive import Edge
 lazy from threadwire.adapters.a2a import A2AAgent, warm
 lazy from threadwire.adapters.aws.dynamodb import DynamoDb
 lazy from threadwire.adapters.aws.file_bucket import BUCKET, FileBucket
+lazy from threadwire.adapters.aws.graphs import draw_graph
 lazy from threadwire.adapters.http.client import trust
 lazy from threadwire.adapters.slack.chat import SlackChat
 lazy from threadwire.adapters.slack.pacer import SharedBudget
@@ -98,6 +99,7 @@ def services() -> Services:
         telemetry=telemetry,
         open_agent=lambda binding, conversation: _open_agent(built, binding, conversation),
         probe_agent=probe_agent,
+        draw_graph=lambda widget, region, seconds: draw_graph(widget, region, seconds),  # imported at first use
         examine_agent=lambda binding: _examine_agent(built, binding),
         capacity=int(environment.get(resources.CAPACITY, resources.TURNS_AT_ONCE)),
         audit_retention=float(retention) if retention else None,

@@ -9,7 +9,7 @@ from threadwire.core.base import limits, resources
 from threadwire.core.base.bucket import Bucket
 from threadwire.core.base.cache import Cache
 from threadwire.core.base.conditions import Condition
-from threadwire.core.base.ports import Queues, Runtime, Secrets, Store, Telemetry
+from threadwire.core.base.ports import Json, Queues, Runtime, Secrets, Store, Telemetry
 from threadwire.core.chat.port import Chat
 from threadwire.core.config import Binding, Config
 from threadwire.core.thread.publisher import Publisher
@@ -32,6 +32,7 @@ class Services:
     open_publisher: Callable[[], Publisher]
     probe_chat: Callable[[], Callable[[Binding], dict[str, Condition | None]]]  # the probes of one pass
     probe_agent: Callable[[Binding], None]  # raises `AgentError`
+    draw_graph: Callable[[Json, str, float], bytes]  # a CloudWatch widget, its Region, and the seconds to wait
     capacity: int = resources.TURNS_AT_ONCE
     audit_retention: float | None = None
     latest_config: Callable[[], Config] | None = None  # follows `threadwire apply`; the sandbox has none
