@@ -5,7 +5,18 @@ import sys
 import uuid
 from dataclasses import dataclass, field
 
-from threadwire.core.agents.messages import AgentError, Answer, Ended, Fault, Named, Pause, Paused, Request, Task
+from threadwire.core.agents.messages import (
+    AgentError,
+    Answer,
+    Ended,
+    Fault,
+    Named,
+    Noticed,
+    Pause,
+    Paused,
+    Request,
+    Task,
+)
 from threadwire.core.agents.output import Output, Step
 from threadwire.core.agents.port import Agent, AgentStream
 from threadwire.core.base import limits
@@ -63,6 +74,9 @@ class TerminalTurn:
             if text := self._output.text:
                 self._has_answered = True
                 print(_lines(mask(text)), flush=True)
+            for file in self._output.files.values():
+                self._has_answered = True
+                _note(f"[file] {file.name}, {file.media_type}, {file.size:,} bytes")
             self._output = self._output.resumed()
 
     def _read(self, stream: AgentStream) -> Paused | Ended:
@@ -73,6 +87,9 @@ class TerminalTurn:
                 continue
             if isinstance(event, Paused):
                 return event
+            if isinstance(event, Noticed):
+                _note(event.sentence)
+                continue
             steps, progress, length = dict(output.calls), output.progress, _length(output)
             output.apply(event)
             self.text_updates += _length(output) > length

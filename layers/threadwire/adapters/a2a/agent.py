@@ -3,17 +3,20 @@
 import contextlib
 from collections.abc import Callable, Iterator
 
-from threadwire.adapters.a2a import following, lookup, sending
+from threadwire.adapters.a2a import following, lookup, uploads
 from threadwire.adapters.a2a.endpoint import Endpoint
 from threadwire.adapters.a2a.probe import probe
 from threadwire.adapters.a2a.rpc import Rpc
 from threadwire.adapters.a2a.stored import read_task
 from threadwire.adapters.http.client import Hangup
+from threadwire.core.agents import file_sentences
 from threadwire.core.agents.a2a import pauses, wire
 from threadwire.core.agents.a2a.card import Card
 from threadwire.core.agents.a2a.dialects.kagent import Kagent
+from threadwire.core.agents.a2a.dialects.plain import Plain
 from threadwire.core.agents.a2a.reader import ending
 from threadwire.core.agents.a2a.wire import RpcError
+from threadwire.core.agents.files import FileKind, not_given_block
 from threadwire.core.agents.messages import (
     AgentError,
     AgentEvent,
@@ -21,6 +24,7 @@ from threadwire.core.agents.messages import (
     Ended,
     Fault,
     Named,
+    Noticed,
     Pause,
     Paused,
     Request,
@@ -51,9 +55,11 @@ class A2AAgent:
         self.picks_context = backend.spec.dialect == "kagent-v1"
 
     def send(self, request: Request) -> AgentStream:
-        content = wire.Content([{"text": request.text}])
-        message = wire.message(request.message_id, content, request.actor, request.context_id)
-        return _Stream(self._endpoint, lambda rpc: sending.send(rpc, message))
+        def message(content: wire.Content) -> Json:
+            return wire.message(request.message_id, content, request.actor, request.context_id, place=request.place)
+
+        words = wire.Content([{"text": request.text}])
+        return _Stream(self._endpoint, lambda rpc: uploads.send(rpc, words, request.files, message))
 
     def follow(self, task: Task) -> AgentStream:
         return _Stream(self._endpoint, lambda rpc: following.follow(rpc, task))
@@ -96,6 +102,18 @@ class A2AAgent:
 
 
 def _answer(rpc: Rpc, task: Task, pause: Pause, answer: Answer) -> Iterator[AgentEvent]:
+    def message(content: wire.Content) -> Json:
+        return wire.message(answer.message_id, content, answer.actor, task.context_id, task.id)
+
+    if answer.files and pause.dialect != Plain.name:
+        # A framework reads its own form of answer and no other part, so a text goes inside it, and the rest cannot go.
+        texts = [file.excerpt for file in answer.files if file.kind is FileKind.TEXT]
+        if others := [file for file in answer.files if file.kind is not FileKind.TEXT]:
+            texts.append(
+                not_given_block([(file.label, "an answer to your question can hold only text") for file in others])
+            )
+            yield Noticed(file_sentences.not_with_answer([file.name for file in others]))
+        answer = answer.with_files((), texts)
     content = pauses.phrase(pause, answer, _before_answering(rpc, task) if pauses.needs_stored_task(pause) else None)
     if content is None:
         _cancel(rpc, task)
@@ -103,9 +121,7 @@ def _answer(rpc: Rpc, task: Task, pause: Pause, answer: Answer) -> Iterator[Agen
         yield Ended("canceled")
         return
     try:
-        yield from sending.send(
-            rpc, wire.message(answer.message_id, content, answer.actor, task.context_id, task.id), pause
-        )
+        yield from uploads.send(rpc, content, answer.files, message, pause)
     except RpcError as error:
         if pause.dialect == Kagent.name and error.code == wire.INTERNAL:
             # kagent leaves the task working for ever, and its context busy, until the task is cancelled.

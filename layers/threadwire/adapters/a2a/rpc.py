@@ -9,6 +9,7 @@ from threadwire.adapters.a2a.endpoint import Endpoint
 from threadwire.adapters.http.client import Exchange, Hangup, HttpRequest
 from threadwire.core.agents.a2a import refusals, sse, wire
 from threadwire.core.agents.a2a.card import Card, read_card
+from threadwire.core.agents.a2a.sizes import JsonSize
 from threadwire.core.agents.a2a.values import as_object, parse
 from threadwire.core.agents.a2a.wire import Method, Refusal, RpcError, Version
 from threadwire.core.agents.messages import AgentError, Fault
@@ -108,7 +109,7 @@ class Rpc:
                 raise _refusal(exchange)
             if exchange.media_type != "text/event-stream":
                 limit = limits.LOOKUP_PAGE_BYTES if method == "ListTasks" else limits.TASK_BYTES
-                yield wire.result(exchange.read(limit))
+                yield wire.result(_body(exchange, limit))
                 return
             heard = False
             for payload in _events(exchange) if streams else sse.payloads(exchange.chunks(), limits.TASK_BYTES):
@@ -135,6 +136,14 @@ class Rpc:
             if error.fault in harmless:
                 raise AgentError(harmless[error.fault], error.detail) from None
             raise
+
+
+def _body(exchange: Exchange, limit: int) -> bytes:
+    size, chunks = JsonSize(limit, "a response"), []
+    for chunk in exchange.chunks():
+        size.add(chunk)
+        chunks.append(chunk)
+    return b"".join(chunks)
 
 
 def _events(exchange: Exchange) -> Iterator[bytes]:

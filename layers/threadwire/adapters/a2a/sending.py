@@ -7,12 +7,12 @@ from dataclasses import replace
 from threadwire.adapters.a2a.following import poll
 from threadwire.adapters.a2a.rpc import Rpc
 from threadwire.adapters.a2a.stored import read_task
-from threadwire.core.agents.a2a import wire
+from threadwire.core.agents.a2a import refusals, wire
 from threadwire.core.agents.a2a.card import Card
 from threadwire.core.agents.a2a.parts import answer_text, tool_events
 from threadwire.core.agents.a2a.reader import TaskReader, ending
 from threadwire.core.agents.a2a.values import as_text
-from threadwire.core.agents.a2a.wire import RpcError
+from threadwire.core.agents.a2a.wire import Refusal, RpcError
 from threadwire.core.agents.messages import (
     AgentError,
     AgentEvent,
@@ -28,7 +28,13 @@ from threadwire.core.agents.messages import (
 from threadwire.core.base.ports import Json
 
 
-def send(rpc: Rpc, message: Json, answered: Pause | None = None) -> Iterator[AgentEvent]:
+class FilesRefused(Exception):
+    """The server turned the message away before it ran anything, perhaps for the sake of its files."""
+
+
+def send(
+    rpc: Rpc, message: Json, answered: Pause | None = None, *, may_drop_files: bool = False
+) -> Iterator[AgentEvent]:
     sent = _Send(rpc, message, answered, TaskReader(rpc.card().framework))
     try:
         with closing(sent.replies()) as replies:
@@ -37,22 +43,20 @@ def send(rpc: Rpc, message: Json, answered: Pause | None = None) -> Iterator[Age
                 del reply
                 if sent.over:
                     return
-    except RpcError as error:
-        raise sent.meaning(error) from None
+    except Refusal as error:
+        if may_drop_files and not sent.heard and refusals.may_be_of_files(error):
+            raise FilesRefused from None
+        if isinstance(error, RpcError):
+            raise sent.meaning(error) from None
+        raise
     if sent.last_message:  # a2a-sdk 0.3 ends the stream at a message, and leaves its task working for ever
-        yield from _whole_answer(sent.last_message)
+        yield from sent.whole_answer(sent.last_message)
         return
     if sent.task is None:
         raise AgentError(Fault.GARBAGE, "its reply names no task")
     if sent.streamed:
         raise AgentError(Fault.LOST, "the stream ended early")
     yield from poll(rpc, sent.task, sent.answered)
-
-
-def _whole_answer(message: Json) -> Iterator[AgentEvent]:
-    yield from tool_events(message)
-    yield Text(as_text(message.get("messageId")), answer_text(message) or "")
-    yield Ended("completed")
 
 
 def _refuses_to_stream(error: RpcError, card: Card) -> bool:
@@ -71,7 +75,7 @@ class _Send:
         self.answered = answered  # until the task has moved on from it
         self.task: Task | None = None
         self.last_message: Json | None = None  # the latest event, if it was a message
-        self.streamed = self.over = self._heard = False
+        self.streamed = self.over = self.heard = False
 
     def replies(self) -> Generator[Json]:
         rpc, card = self._rpc, self._rpc.card()
@@ -81,7 +85,7 @@ class _Send:
                 yield from rpc.replies("SendStreamingMessage", {"message": self._message})
                 return
             except RpcError as error:
-                if self._heard or not _refuses_to_stream(error, card):
+                if self.heard or not _refuses_to_stream(error, card):
                     raise
         self.streamed = False
         configuration = {"returnImmediately": True, "historyLength": 1}
@@ -90,13 +94,13 @@ class _Send:
             rpc.remember(replace(rpc.card(), streaming=False))
 
     def read(self, kind: str, body: Json) -> Iterator[AgentEvent]:
-        self._heard = True
+        self.heard = True
         self.last_message = body if kind == "message" and not wire.from_user(body) else None
-        if self.last_message and self.task is None:
-            self.over = True
-            yield from _whole_answer(body)
         if kind == "message":
             yield from self._reader.read(kind, body)
+        if self.last_message and self.task is None:
+            self.over = True
+            yield from self.whole_answer(body)
         if kind in ("message", ""):  # the second is an event of a later version
             return
         if self.task is None:
@@ -111,7 +115,14 @@ class _Send:
             end = yield from self._rest_of_stored_task(self.task, end)
         if end:
             self.over = True
+            yield from self._reader.attached()
             yield end
+
+    def whole_answer(self, message: Json) -> Iterator[AgentEvent]:
+        yield from tool_events(message)
+        yield Text(as_text(message.get("messageId")), answer_text(message) or "")
+        yield from self._reader.attached()
+        yield Ended("completed")
 
     def _rest_of_stored_task(self, task: Task, end: Ended) -> Generator[AgentEvent, None, Ended]:
         try:
@@ -119,7 +130,7 @@ class _Send:
         except AgentError:  # the task has completed, so what the stream carried must stand
             return end
         if (snapshot := self._reader.snapshot(stored)).parts:
-            yield snapshot
+            yield replace(snapshot, files=())  # they follow, with the stream's own
         stored_end = ending(stored)
         return stored_end if isinstance(stored_end, Ended) and stored_end.text and not end.text else end
 
@@ -130,7 +141,7 @@ class _Send:
         # Strands keeps a context parked on an interrupt even after its task is cancelled. It names a task first.
         if in_context and error.code == wire.INVALID_PARAMS and error.says("awaiting an interrupt response"):
             return error.meaning(Fault.CONTEXT_GONE)
-        if self._heard or error.fault == Fault.LOST:
+        if self.heard or error.fault == Fault.LOST:
             return error.meaning(Fault.LOST)
         if in_context and error.code in (wire.TASK_NOT_FOUND, wire.INVALID_PARAMS, wire.NOT_THE_OWNER):
             # If the context was not the cause, the same error comes again without it, and is then taken at its word.

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Literal
@@ -112,6 +113,16 @@ class Answer(Model):
     reason: str = ""  # of a denial
     # Of a typed reply, as in a `Request`. They are fetched each time that the answer is sent, and never stored with it.
     files: tuple[File, ...] = Field(default=(), exclude=True)
+
+    def with_files(self, files: tuple[File, ...], remarks: Sequence[str] = ()) -> Answer:
+        """`remarks` go after the typed words, which are `text` or else the last of `choices`."""
+        update: dict[str, object] = {"files": files}
+        if self.choices and self.choices[-1]:
+            *others, typed = self.choices[-1]
+            update["choices"] = (*self.choices[:-1], (*others, "\n".join([typed, *remarks])))
+        else:
+            update["text"] = "\n".join([self.text, *remarks])
+        return self.model_copy(update=update)
 
 
 @dataclass(frozen=True, slots=True)

@@ -25,6 +25,7 @@ class FileFault(StrEnum):
     # These are found in what arrives.
     WRONG_SIZE = auto()
     WRONG_TYPE = auto()  # it is not what it claims to be, or is damaged
+    UNSUPPORTED = auto()  # no model reads it
     TOO_LARGE = auto()
     TOO_MANY_PIXELS = auto()
     NO_ROOM = auto()  # the turn has as many files, or as many bytes, as it may

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from itertools import groupby
 from typing import NamedTuple
 
+from threadwire.core.agents.files import label
 from threadwire.core.agents.messages import Actor, Remark, Request
 from threadwire.core.base import limits
 from threadwire.core.base.estimate import tokens
@@ -15,6 +16,7 @@ from threadwire.core.chat.ids import ts_order
 from threadwire.core.chat.messages import Attachment, ChatMessage
 from threadwire.core.thread.head import Head
 from threadwire.core.thread.rows import Ask
+from threadwire.core.turn.background import Background
 from threadwire.core.turn.session import Briefed, Session
 
 _AUTHOR_LINE = re.compile(r"\[(?=\W{0,8}slack\W{0,8}:)", re.IGNORECASE)
@@ -48,6 +50,7 @@ class Missed(NamedTuple):
     replies: Sequence[Remark] = ()
     left_out: int = 0
     is_unread: bool = False  # the replies could not be read
+    files: Sequence[Attachment] = ()  # on those messages, the latest first
 
 
 def gap(head: Head, session: Session, asks: Sequence[Ask], *, is_recap: bool) -> Gap | None:
@@ -93,7 +96,13 @@ def latest_exchanges(replies: Sequence[Remark]) -> Sequence[Remark]:
 
 
 def request(
-    session: Session, asks: Sequence[Ask], actors: Mapping[str, Actor], missed: Missed, *, is_recap: bool
+    session: Session,
+    asks: Sequence[Ask],
+    actors: Mapping[str, Actor],
+    missed: Missed,
+    background: Background,
+    *,
+    is_recap: bool,
 ) -> Request:
     """`actors` has the author of each ask, if people wrote them."""
     assert session.turn
@@ -107,12 +116,10 @@ def request(
 
     def text(left_out: int) -> str:
         fewer = missed._replace(replies=missed.replies[left_out:], left_out=missed.left_out + left_out)
-        return "\n".join([*opening, *_context(fewer, is_recap=is_recap), words])
+        return "\n".join([*opening, *_context(fewer, is_recap=is_recap), *background.blocks, words])
 
     # A recap is the root and the six exchanges that a budget never takes.
-    measured = None if is_recap else session.measurement
-    budget = measured.budget if measured and measured.mode == "budget" else None
-    fitted, left_out = _within(budget, text, len(missed.replies))
+    fitted, left_out = _within(None if is_recap else budget(session), text, len(missed.replies))
     return Request(
         message_id=session.turn.id,
         context_id=session.context_id,
@@ -125,7 +132,15 @@ def request(
         left_out=left_out,
         actor=actor,
         variables=asks[0].variables,
+        files=background.files,
+        background="\n".join(background.blocks),
     )
+
+
+def budget(session: Session) -> int | None:
+    """The most tokens that a request to an A2A agent should have, if its Binding sets that."""
+    measured = session.measurement
+    return measured.budget if measured and measured.mode == "budget" else None
 
 
 def without_author_lines(words: str) -> str:
@@ -178,5 +193,5 @@ def _context(missed: Missed, *, is_recap: bool) -> list[str]:
 
 
 def with_files(text: str, files: Sequence[Attachment]) -> str:
-    names = [file.name for file in files[:_FILES_NAMED]]
-    return "\n".join(filter(None, [text, sentences.not_passed_on(names) if names else ""]))
+    names = ", ".join(label(file.name, file.id) for file in files[:_FILES_NAMED])
+    return "\n".join(filter(None, [text, names and f"[Attached: {names}]"]))

@@ -1,17 +1,21 @@
 """A call to the agent, on a thread of its own, whose events go to the runner's mailbox."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from typing import NamedTuple
 
-from threadwire.core.agents.messages import AgentError, Ended, Fault, Paused
+from threadwire.core.agents.messages import AgentError, Answer, Ended, Fault, Noticed, Paused
 from threadwire.core.agents.port import Agent, AgentStream
 from threadwire.core.base.ports import Mailbox
 from threadwire.core.turn.events import CallKind, Cancelled, Checked, Event, Failed, Found, Start
 from threadwire.core.turn.state import ThreadState
 from threadwire.usecases.base.services import Services
+from threadwire.usecases.runner.incoming_files import IncomingFiles, SharedFile
+from threadwire.usecases.runner.outgoing_files import OutgoingFiles
 from threadwire.usecases.runner.prepare import Preparation
 
 _BACKLOG_CHARS = 500_000
+_STREAMS = (CallKind.SEND, CallKind.FOLLOW, CallKind.ANSWER)
 
 
 class CallEvent(NamedTuple):
@@ -42,29 +46,46 @@ class AgentCall:
         """All that the call needs is read here, on the runner's thread."""
         turn, task = state.turn, state.turn.task
         if start.call is CallKind.PREPARE:
-            services, asks = self._services, [ask.model_copy() for ask in state.turn_asks]
+            asks = [ask.model_copy() for ask in state.turn_asks]
             known = (state.binding, state.head, state.session.model_copy(deep=True), asks)
-            preparation = Preparation(services.chat, services.runtime, services.telemetry, agent, *known)
+            preparation = Preparation(self._services, agent, *known)
             return lambda: [preparation.run()]
         if start.call is CallKind.FIND:
             context = state.session.context_id or ""
             return lambda: [Found(agent.find(context, turn.id))]
         if start.request:
-            stream = agent.send(start.request)
-        else:
-            assert task
-            if start.call is CallKind.CHECK:
-                return lambda: [Checked(agent.waiting_on(task))]
-            if start.call is CallKind.CANCEL:
-                return lambda: [Cancelled(agent.cancel(task))]
-            is_answer = start.call is CallKind.ANSWER
-            stream = (
-                agent.answer(task, turn.pause, turn.answer)
-                if is_answer and turn.pause and turn.answer
-                else agent.follow(task)
-            )
+            return self._stream_events(state, agent.send(start.request))
+        assert task
+        if start.call is CallKind.CHECK:
+            return lambda: [Checked(agent.waiting_on(task))]
+        if start.call is CallKind.CANCEL:
+            return lambda: [Cancelled(agent.cancel(task))]
+        if not (start.call is CallKind.ANSWER and turn.pause and turn.answer):
+            return self._stream_events(state, agent.follow(task))
+        if turn.answer_files and not turn.pause.tools:
+            return self._answer_with_files(state, partial(agent.answer, task, turn.pause), turn.answer)
+        return self._stream_events(state, agent.answer(task, turn.pause, turn.answer))
+
+    def _stream_events(self, state: ThreadState, stream: AgentStream) -> Callable[[], Iterable[Event]]:
         self._stream = stream
-        return lambda: stream
+        return partial(OutgoingFiles(self._services, state).kept, stream)
+
+    def _answer_with_files(
+        self, state: ThreadState, open_stream: Callable[[Answer], AgentStream], answer: Answer
+    ) -> Callable[[], Iterable[Event]]:
+        shared = [SharedFile(file) for file in state.turn.answer_files]
+        incoming = IncomingFiles(self._services, state.binding, state.head.thread)
+        outgoing = OutgoingFiles(self._services, state)
+
+        def events() -> Iterator[Event]:
+            incoming.fetch(shared)
+            fetched = incoming.gathered()
+            yield from map(Noticed, fetched.notices)
+            self._stream = open_stream(answer.with_files(fetched.files, fetched.blocks))
+            if not self._is_closed:
+                yield from outgoing.kept(self._stream)
+
+        return events
 
     def _listen(self, events: Callable[[], Iterable[Event]]) -> None:
         backlog = 0
@@ -73,7 +94,7 @@ class AgentCall:
                 backlog += len(repr(event))
                 self._pass_on(event, wait=backlog > _BACKLOG_CHARS)
                 backlog = 0 if backlog > _BACKLOG_CHARS else backlog
-                if self._is_closed or self._stream is None or isinstance(event, Paused | Ended):
+                if self._is_closed or self._call not in _STREAMS or isinstance(event, Paused | Ended):
                     return
             raise AgentError(Fault.LOST, "the stream ended early")
         except AgentError as error:

@@ -1,20 +1,18 @@
 """Reading from the chat what a turn's request needs. Nothing here may keep the turn from starting."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from itertools import chain, islice
 
-from threadwire.core.agents.messages import Actor, AgentError, Remark
+from threadwire.core.agents.messages import AgentError
 from threadwire.core.agents.port import Agent
 from threadwire.core.base import limits
 from threadwire.core.base.pending import Pending
-from threadwire.core.base.ports import Runtime, Telemetry
 from threadwire.core.chat.errors import ChatError
 from threadwire.core.chat.ids import ThreadId, ts_order
 from threadwire.core.chat.messages import ChatMessage
-from threadwire.core.chat.port import Chat
 from threadwire.core.config import Binding
 from threadwire.core.thread.head import Head
 from threadwire.core.thread.rows import Ask
@@ -22,8 +20,12 @@ from threadwire.core.turn import briefing
 from threadwire.core.turn.briefing import Gap, Missed
 from threadwire.core.turn.events import Prepared
 from threadwire.core.turn.session import Session
+from threadwire.usecases.base import chat_reader
+from threadwire.usecases.base.chat_reader import ChatReader
+from threadwire.usecases.base.services import Services
+from threadwire.usecases.runner.incoming_files import IncomingFiles, SharedFile
+from threadwire.usecases.runner.surroundings import Surroundings
 
-_AUTHORS_NAMED = 8  # each is a call to the chat; the others go by their ids
 _LONGEST_WAIT = 10
 
 
@@ -31,25 +33,39 @@ _LONGEST_WAIT = 10
 class Preparation:
     """It runs beside the runner, so it has its own copies of the session and the asks."""
 
-    chat: Chat
-    runtime: Runtime
-    telemetry: Telemetry
+    services: Services
     agent: Agent
     binding: Binding
     head: Head
     session: Session
     asks: Sequence[Ask]
 
+    def __post_init__(self) -> None:
+        assert self.session.turn
+        self.chat, self.runtime = self.services.chat, self.services.runtime
+        # At four characters a token, each block and the files' text may take a quarter of a budget.
+        self._room = briefing.budget(self.session) or limits.TEXT_EXCERPT_BYTES
+        asker = self.session.turn.requester if self.session.turn.source == "person" else ""
+        block_units = min(self._room, limits.READ_BLOCK_UNITS)
+        self._reader = ChatReader(self.chat, self.runtime, self.binding, self.head.thread, asker, block_units)
+
     def run(self) -> Prepared:
         authors = [ask.author for ask in reversed(self.asks) if ask.source == "person"]
-        actors = Pending(self.runtime, partial(self._actors, authors))
+        actors = Pending(self.runtime, partial(self._reader.actors, authors))
+        files = IncomingFiles(self.services, self.binding, self.head.thread)
+        files.fetch(SharedFile(file) for ask in self.asks for file in ask.files)
+        surroundings = Surroundings(self._reader, self.asks)
         is_recap = self.session.recap or self._was_forgotten()
         gap = briefing.gap(self.head, self.session, self.asks, is_recap=is_recap)
         missed, writers = self._missed(gap) if gap else (Missed(), ())
-        request = briefing.request(self.session, self.asks, actors.result(), missed, is_recap=is_recap)
+        files.fetch(SharedFile(file, "an earlier message of this thread") for file in missed.files)
+        surroundings.follow_earlier([*filter(None, [missed.root]), *missed.replies])
+        background = surroundings.gathered(files).joined(files.gathered(min(self._room, limits.TEXT_EXCERPT_BYTES)))
+        request = briefing.request(self.session, self.asks, actors.result(), missed, background, is_recap=is_recap)
+        request.place = surroundings.place()
         briefed = briefing.briefed(self.head, self.asks, gap, missed, request)
         briefed.has_approver = self._has_approver()
-        return Prepared(request, briefed, writers)
+        return Prepared(request, briefed, writers, background.notices)
 
     def _was_forgotten(self) -> bool:
         """An agent that has restarted may accept the context's id, and know nothing of it."""
@@ -68,14 +84,6 @@ class Preparation:
                 return self.chat.is_in_any(self.asks[-1].author, interactions.approver_groups)
         return True
 
-    def _actors(self, users: Iterable[str]) -> dict[str, Actor]:
-        actors = {user: Actor(id=user) for user in users}
-        named = [Pending(self.runtime, partial(self.chat.actor, user)) for user in islice(actors, _AUTHORS_NAMED)]
-        for user, actor in zip(list(actors), named, strict=False):
-            with suppress(ChatError):
-                actors[user] = actor.result()
-        return actors
-
     def _missed(self, gap: Gap) -> tuple[Missed, tuple[str, ...]]:
         """With the people who wrote it."""
         try:
@@ -87,19 +95,21 @@ class Preparation:
                 self.runtime.sleep(error.retry_after)
                 unseen = self._unseen(gap)
         except ChatError as error:
-            self.telemetry.log("thread_unread", error=error, thread=self.head.thread)
+            self.services.telemetry.log("thread_unread", error=error, thread=self.head.thread)
             return Missed(is_unread=True), ()
         root = [unseen.pop(0)] if unseen and unseen[0].ts == self.head.thread.root else []
         # The chat gives the oldest first, so past the window the latest replies were not reached.
         latest = unseen[-limits.CONTEXT_REPLIES :] if len(root) + len(unseen) <= limits.CONTEXT_WINDOW_MESSAGES else []
         shown = [*root, *latest]
-        writers = [message.user for message in [*root, *reversed(shown)] if message.user and not message.bot_id]
-        actors = Pending(self.runtime, partial(self._actors, writers))
-        texts = self.chat.texts(shown)
-        remarks = [_remark(message, text, actors.result(), gap) for message, text in zip(shown, texts, strict=True)]
-        opening = remarks.pop(0) if root else None
-        kept = briefing.latest_exchanges(remarks) if gap.is_recap else remarks
-        return Missed(opening, kept, len(unseen) - len(kept)), tuple(writers)
+        remarks = self._reader.remarks(shown)
+        for message, remark in zip(shown, remarks, strict=True):
+            remark.author += ", edited since you read it" if message.ts in gap.edited else ""
+        replies = remarks[len(root) :]
+        kept = briefing.latest_exchanges(replies) if gap.is_recap else replies
+        told = zip([*root, *latest[len(latest) - len(kept) :]], [*remarks[: len(root)], *kept], strict=True)
+        files = [file for message, remark in reversed(list(told)) if not remark.from_agent for file in message.files]
+        missed = Missed(remarks[0] if root else None, kept, len(unseen) - len(kept), files=files)
+        return missed, tuple(chat_reader.writers(shown))
 
     def _unseen(self, gap: Gap) -> list[ChatMessage]:
         thread, last, own = self.head.thread, self.asks[-1].ts, {ask.ts for ask in self.asks}
@@ -113,20 +123,4 @@ class Preparation:
             if gap.holds(message) and ts_order(message.ts) < ts_order(last) and message.ts not in own
         )
         found = {message.ts: message for message in islice(wanted, limits.CONTEXT_WINDOW_MESSAGES + 1)}
-        return [found[ts] for ts in sorted(found, key=ts_order) if self._is_admitted(found[ts])]
-
-    def _is_admitted(self, message: ChatMessage) -> bool:
-        if self.binding.spec.chat.external_users == "allow" or not message.may_be_external:
-            return True
-        try:
-            return bool(message.user) and not self.chat.person(message.user).is_external
-        except ChatError:
-            return False
-
-
-def _remark(message: ChatMessage, text: str, actors: dict[str, Actor], gap: Gap) -> Remark:
-    author = message.user or message.bot_id
-    name = "You, the agent" if message.is_ours else actors[author].name if author in actors else message.bot_name
-    edited = ", edited since you read it" if message.ts in gap.edited else ""
-    text = briefing.with_files(text, message.files)
-    return Remark(author=f"{name} ({author}){edited}".lstrip(), text=text, from_agent=message.is_ours)
+        return [found[ts] for ts in sorted(found, key=ts_order) if self._reader.is_admitted(found[ts])]

@@ -12,6 +12,9 @@ from threadwire.core.base.ports import Json
 # The frameworks that must be known before their first event.
 Framework = Literal["", "strands", "langgraph"]
 
+_MODE = re.compile(r"(?:\*|[\w.+-]{1,64})/(?:\*|[\w.+-]{1,128})", re.ASCII)
+_MODES = 100
+
 
 @dataclass(frozen=True, slots=True)
 class Card:
@@ -20,6 +23,7 @@ class Card:
     tenant: str = ""
     framework: Framework = ""
     path: str = ""  # of the endpoint that it lists, to help whoever gave a wrong address
+    input_modes: tuple[str, ...] = ()  # media types, of the agent or of any of its skills
 
     @property
     def runs_unwatched(self) -> bool:
@@ -49,7 +53,17 @@ def read_card(card: Json) -> Card:
         tenant=as_text((current or {}).get("tenant")),
         framework="langgraph" if _written_by_langgraph(card) else "strands" if _written_by_strands(card) else "",
         path=_path(as_text((current or interfaces[0]).get("url") or card.get("url"))),
+        input_modes=_input_modes(card),
     )
+
+
+def _input_modes(card: Json) -> tuple[str, ...]:
+    lists = [
+        card.get("defaultInputModes"),
+        *(as_object(skill).get("inputModes") for skill in as_list(card.get("skills"))),
+    ]
+    modes = (as_text(mode).lower() for listed in lists for mode in as_list(listed))
+    return tuple(dict.fromkeys(filter(_MODE.fullmatch, modes)))[:_MODES]
 
 
 def _interfaces(card: Json) -> list[Json]:

@@ -4,12 +4,10 @@ from collections.abc import Iterator
 
 from threadwire.core.agents.a2a.dialects import DIALECTS
 from threadwire.core.agents.a2a.dialects.base import ToolEvent, json_block, parts_of
+from threadwire.core.agents.a2a.inline_files import encoded_content, file_name
 from threadwire.core.agents.a2a.values import as_object, as_text
 from threadwire.core.base import limits
 from threadwire.core.base.ports import Json
-from threadwire.core.base.text import cut, one_line
-
-_FILE_NAME_UNITS = 100
 
 
 def words(holder: Json) -> str:
@@ -17,7 +15,7 @@ def words(holder: Json) -> str:
 
 
 def answer_text(holder: Json) -> str | None:
-    """Its text, its data as JSON, and a line in place of each file. None if it has nothing for the reader."""
+    """Its text, its data as JSON, and a line for each file that it gives by URL. None if it has nothing for the reader."""
     if not holder.get("parts") or any(dialect.hides(holder) for dialect in DIALECTS):
         return None
     pieces: list[str] = []
@@ -36,13 +34,13 @@ def answer_text(holder: Json) -> str | None:
 
 
 def _block(part: Json) -> str:
-    if part.keys() & {"file", "url", "raw"}:
-        file = as_object(part.get("file"))
-        name = cut(one_line(as_text(part.get("filename") or file.get("name"))), _FILE_NAME_UNITS, "…")
-        url = as_text(part.get("url") or file.get("uri"))
+    if encoded_content(part) is not None:  # it is uploaded
+        return ""
+    if part.keys() & {"file", "url", "raw"}:  # fetching it would let an agent read whatever this function can reach
+        name, url = file_name(part), as_text(part.get("url") or as_object(part.get("file")).get("uri"))
         link = url if url.startswith(("https://", "http://")) and len(url) <= limits.URL_BYTES else ""
         known = " ".join(filter(None, (name, link and f"{link} ")))
-        return f"\n\n(The agent sent a file that cannot be shown here{': ' if known else ''}{known})\n\n"
+        return f"\n\n(The agent refers to a file that is kept elsewhere{': ' if known else ''}{known})\n\n"
     if "data" not in part:
         return ""
     texts = (dialect.data_text(part) for dialect in DIALECTS)

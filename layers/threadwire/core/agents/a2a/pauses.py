@@ -6,6 +6,7 @@ from threadwire.core.agents.a2a.dialects import DIALECTS
 from threadwire.core.agents.a2a.dialects.base import Dialect, Prompt, Unusable, parts_of, require
 from threadwire.core.agents.a2a.dialects.langgraph import holds_interrupts
 from threadwire.core.agents.a2a.dialects.plain import Plain
+from threadwire.core.agents.a2a.inline_files import encoded_content
 from threadwire.core.agents.a2a.parts import words
 from threadwire.core.agents.a2a.values import as_list, as_object, as_text
 from threadwire.core.agents.a2a.wire import Content
@@ -51,7 +52,9 @@ def _dialect(pause: Pause) -> Dialect:
 def _prompt(task: Json) -> Prompt:
     status = as_object(task.get("status"))
     message = as_object(status.get("message"))
-    others = (part for part in parts_of(message) if not isinstance(part.get("text"), str))
+    others = (
+        part for part in parts_of(message) if not isinstance(part.get("text"), str) and encoded_content(part) is None
+    )
     artifacts = map(as_object, reversed(as_list(task.get("artifacts"))))
     return Prompt(
         message_id=as_text(message.get("messageId")) or as_text(status.get("timestamp")),

@@ -2,15 +2,27 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Literal
 
 from threadwire.core.agents.a2a.card import Framework
 from threadwire.core.agents.a2a.dialects import adk, langgraph, mastra
+from threadwire.core.agents.a2a.inline_files import AgentFiles
 from threadwire.core.agents.a2a.parts import answer_text, tool_events, words
 from threadwire.core.agents.a2a.pauses import read_pause
 from threadwire.core.agents.a2a.values import as_list, as_object, as_text
 from threadwire.core.agents.a2a.wire import from_user, state_of
-from threadwire.core.agents.messages import AgentEvent, Ended, Paused, Snapshot, Status, Text, ToolCall, ToolResult
+from threadwire.core.agents.messages import (
+    AgentEvent,
+    Attached,
+    Ended,
+    Paused,
+    Snapshot,
+    Status,
+    Text,
+    ToolCall,
+    ToolResult,
+)
 from threadwire.core.base.ports import Json
 
 _ENDS: dict[str, Literal["failed", "canceled", "rejected", "auth_required"]] = {
@@ -96,28 +108,37 @@ class TaskReader:
         self._undecided: list[str] = []
         self._interrupts: Json = {}
         self._last_message = ""
+        self._files = AgentFiles()
         self._has_answer = self._stores_its_calls = False
 
     def read(self, kind: str, body: Json) -> Iterator[AgentEvent]:
         """All that a reply says, short of its `ending`."""
         if kind == "task":
+            self._take_files(body)
             self._stores_its_calls = mastra.stores_its_calls(body)
             self._has_answer = self._has_answer or any(
                 answer_text(as_object(each)) for each in as_list(body.get("artifacts"))
             )
-            yield self.snapshot(body)
+            yield self._snapshot(body)
         elif kind == "artifactUpdate":
             artifact = as_object(body.get("artifact"))
+            self._files.take(artifact, append=body.get("append") is True)
             if langgraph.holds_interrupts(artifact):
                 self._interrupts = artifact
             for event in _artifact_events(artifact, append=body.get("append") is True):
                 self._has_answer = self._has_answer or (isinstance(event, Text) and bool(event.text))
                 yield event
         elif kind == "statusUpdate":
+            self._files.take(_status_message(body))
             events = list(self._update(body))
             yield from events or ([ALIVE] if state_of(body) == "working" else [])
         elif kind == "message" and not from_user(body):
+            self._files.take(body)
             self._last_message = answer_text(body) or self._last_message
+
+    def attached(self) -> list[Attached]:
+        """The files that it has read of. Ask once the task has stopped."""
+        return list(map(Attached, self._files.whole()))
 
     def ending(self, body: Json) -> Paused | Ended | None:
         """How a reply leaves the task, given what the stream has carried before it."""
@@ -133,7 +154,22 @@ class TaskReader:
         return self._stores_its_calls or not self._has_answer
 
     def snapshot(self, task: Json) -> Snapshot:
-        """A stored task. Where tokens come as statuses it holds only the latest one, which is of no use alone."""
+        """A stored task, with its files if it has stopped."""
+        if state_of(task) in _AT_WORK:
+            return self._snapshot(task)
+        self._take_files(task)
+        return replace(self._snapshot(task), files=self._files.whole())
+
+    def _take_files(self, task: Json) -> None:
+        for holder in [
+            *map(as_object, filter(None, as_list(task.get("artifacts")))),
+            *_replies(task),
+            _status_message(task),
+        ]:
+            self._files.take(holder)
+
+    def _snapshot(self, task: Json) -> Snapshot:
+        """Where tokens come as statuses it holds only the latest one, which is of no use alone."""
         text = words(_working_message(task))
         self._sends_tokens = self._sends_tokens or _cut_like_a_token(text)
         return Snapshot(

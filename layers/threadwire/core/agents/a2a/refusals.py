@@ -47,7 +47,16 @@ def refusal(status: int, body: bytes, seconds: float) -> Refusal:
         if isinstance(error, RpcError) and error.fault != Fault.LOST:
             return error
     in_doubt = status == 503 and not _turned_away(body, seconds)
-    return Refusal(Fault.LOST if in_doubt else fault_of(status), f"HTTP {status}")
+    refused = Refusal(Fault.LOST if in_doubt else fault_of(status), f"HTTP {status}")
+    refused.status = status
+    return refused
+
+
+def may_be_of_files(error: Refusal) -> bool:
+    """Whether a request that ran nothing might pass without its files. Few servers use the code that says so."""
+    if isinstance(error, RpcError):
+        return error.code in (wire.CONTENT_TYPE_NOT_SUPPORTED, wire.INVALID_PARAMS, wire.INVALID_REQUEST)
+    return error.status in (400, 413, 415, 422)
 
 
 def quote(body: bytes, sent_headers: Iterable[str]) -> str:

@@ -2,13 +2,13 @@
 
 from collections.abc import Iterable, Iterator
 
-from threadwire.core.agents.messages import AgentError, Fault
+from threadwire.core.agents.a2a.sizes import JsonSize
 
 
 def payloads(chunks: Iterable[bytes], limit: int) -> Iterator[bytes]:
-    """The data of each whole event. The lines of one event, without their ends, may hold `limit` bytes."""
+    """The data of each whole event. The lines of one event, without their ends, may hold `limit` bytes and files."""
     line, data = bytearray(), bytearray()
-    held = 0
+    size = JsonSize(limit, "an event")
     after_cr = False
     for chunk in chunks:
         if after_cr and chunk.startswith(b"\n"):
@@ -16,18 +16,16 @@ def payloads(chunks: Iterable[bytes], limit: int) -> Iterator[bytes]:
         for piece in chunk.splitlines(keepends=True):
             after_cr = piece.endswith(b"\r")
             content = piece.rstrip(b"\r\n")
-            held += len(content)
-            if held > limit:
-                raise AgentError(Fault.TOO_LARGE, "an event")
+            size.add(content)
             line += content
             if len(content) == len(piece):
                 continue
             if not line:
                 if data.strip():
                     yield bytes(data[:-1])
-                data, held = bytearray(), 0
+                data, size = bytearray(), JsonSize(limit, "an event")
             elif line.startswith((b"data:", b"\xef\xbb\xbfdata:")):
                 data += line.partition(b":")[2].removeprefix(b" ") + b"\n"
             elif line.startswith(b":"):
-                held -= len(line)  # keep-alive comments may go on for as long as the stream
+                size.forget(len(line))  # keep-alive comments may go on for as long as the stream
             line = bytearray()

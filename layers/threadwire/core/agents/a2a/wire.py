@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from threadwire.core.agents.a2a.values import as_object, as_text, is_object, parse
-from threadwire.core.agents.messages import Actor, AgentError, Fault, Task
+from threadwire.core.agents.messages import Actor, AgentError, Fault, Place, Task
 from threadwire.core.base import limits
 from threadwire.core.base.ports import Json
 
@@ -21,6 +21,7 @@ UNSUPPORTED = -32004  # also kagent's "busy"
 INVALID_REQUEST = -32600
 INVALID_PARAMS = -32602
 INTERNAL = -32603
+CONTENT_TYPE_NOT_SUPPORTED = -32005
 NOT_THE_OWNER = -31403  # kagent's
 VERSION_NOT_SUPPORTED = -32009
 # An endpoint that does not speak the version says one of these before it runs anything.
@@ -30,7 +31,8 @@ _FAULTS = {
     TASK_NOT_FOUND: Fault.TASK_GONE,
     UNSUPPORTED: Fault.BUSY,
     NOT_THE_OWNER: Fault.UNAUTHORIZED,
-    **dict.fromkeys((*WRONG_VERSION, INVALID_PARAMS, NOT_CANCELABLE, -32700, -32003, -32005, -32008), Fault.REJECTED),
+    **dict.fromkeys((*WRONG_VERSION, INVALID_PARAMS, NOT_CANCELABLE, -32700, -32003, -32008), Fault.REJECTED),
+    CONTENT_TYPE_NOT_SUPPORTED: Fault.REJECTED,
 }
 _METHODS_0_3 = {
     "SendMessage": "message/send",
@@ -45,6 +47,7 @@ class Refusal(AgentError):
     """A server said no. `quote` is its own reason, for an operator: it goes to no thread and to no log."""
 
     quote = ""
+    status = 0  # of HTTP, if that is all that it said
 
 
 class RpcError(Refusal):
@@ -73,10 +76,20 @@ class Content:
     hitl: Json | None = None
 
 
-def message(message_id: str, content: Content, actor: Actor | None, context_id: str | None, task_id: str = "") -> Json:
+def message(
+    message_id: str,
+    content: Content,
+    actor: Actor | None,
+    context_id: str | None,
+    task_id: str = "",
+    place: Place | None = None,
+) -> Json:
     metadata: Json = {}
     if actor:
         metadata["agentkourier.dev/actor"] = {"platform": "slack", **actor.model_dump(exclude_defaults=True)}
+    if place:
+        where = {"channel": place.channel, "channelName": place.channel_name, "thread": place.thread}
+        metadata["threadwire.dev/place"] = {**where, "permalink": place.permalink}
     if content.hitl:
         metadata[HITL] = content.hitl
     optional = {"contextId": context_id, "taskId": task_id, "metadata": metadata, "extensions": content.hitl and [HITL]}
@@ -102,11 +115,17 @@ def request(version: Version, method: Method, params: Json, tenant: str) -> byte
 def _params_0_3(params: Json) -> Json:
     if "message" not in params:
         return params
-    parts = [{"kind": "text" if "text" in part else "data", **part} for part in params["message"]["parts"]]
+    parts = list(map(_part_0_3, params["message"]["parts"]))
     old = {"message": {**params["message"], "kind": "message", "role": "user", "parts": parts}}
     if "configuration" in params:
         old["configuration"] = {"blocking": False, "historyLength": params["configuration"]["historyLength"]}
     return old
+
+
+def _part_0_3(part: Json) -> Json:
+    if "raw" in part:
+        return {"kind": "file", "file": {"bytes": part["raw"], "mimeType": part["mediaType"], "name": part["filename"]}}
+    return {"kind": "text" if "text" in part else "data", **part}
 
 
 def headers(version: Version) -> dict[str, str]:
