@@ -15,7 +15,7 @@ def words(holder: Json) -> str:
 
 
 def answer_text(holder: Json) -> str | None:
-    """Its text, its data as JSON, and a line for each file that it gives by URL. None if it has nothing for the reader."""
+    """Its text, its data as JSON, and a line for each file given by URL. None if it has nothing for the reader."""
     if not holder.get("parts") or any(dialect.hides(holder) for dialect in DIALECTS):
         return None
     pieces: list[str] = []
