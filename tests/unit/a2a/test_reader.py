@@ -72,8 +72,8 @@ def test_a_tools_error_fails_its_step(response):
 
 
 def test_a_file_is_named_and_data_is_json_so_that_an_answer_is_never_silently_short():
-    text = shown(artifact("See:", {"filename": "a.png", "raw": "AAAA"}, {"data": {"a": 1}})).text
-    assert text == ('See:\n\n(The agent sent a file that cannot be shown here: a.png)\n\n```json\n{\n  "a": 1\n}\n```')
+    text = shown(artifact("See:", {"filename": "a.png", "url": "s3://a"}, {"data": {"a": 1}})).text
+    assert text == 'See:\n\n(The agent refers to a file that is kept elsewhere: a.png)\n\n```json\n{\n  "a": 1\n}\n```'
 
 
 def test_the_words_of_a_failure_are_not_shown():

@@ -49,18 +49,20 @@ class ChatReader:
             raise NotReadable(LinkFault.NOT_A_LINK)
         return self.follow(links[0])
 
-    def follow(self, link: MessageLink) -> Reading:
-        """The message and its thread."""
+    def follow(self, link: MessageLink, *, alone: bool = False) -> Reading:
+        """The message and, unless it is wanted `alone`, its thread."""
         with _or_unreadable(LinkFault.CLOSED):
             self._require_open(link.channel)
         with _or_unreadable(LinkFault.GONE):
             leading, others, count = self._thread(link)
         if not leading or leading[-1].ts != link.ts:
             raise NotReadable(LinkFault.GONE)
+        if alone:
+            leading, others = leading[-1:], []
         entries = self._entries([*leading, *others])
         # The link is ours to make, from ids that the chat has just confirmed.
         label = f"{_LINKED}: {self.chat.permalink(link.channel, link.ts)}"
-        longest = min(limits.UNTRUSTED_FIELD_UNITS, self.room // 4)
+        longest = self.room // (4 if others else len(leading) + 1)
         blocks = [
             untrusted_block(label, entries[: len(leading)], entry_units=longest, block_units=self.room, keep="last")
         ]

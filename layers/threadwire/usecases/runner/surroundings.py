@@ -81,10 +81,12 @@ class Surroundings:
         reader = replace(self._reader, asker=asker)
         for link in reader.chat.links(text):
             is_known = any(link[:2] == known[:2] for known in self._links)
-            if is_known or (link.channel, link.root) == (reader.here.channel, reader.here.root):
+            is_here = link.thread == reader.here
+            # The agent has this thread, but a reply that somebody points at may have been cut short or left out.
+            if is_known or (is_here and (link.ts == link.root or not is_own)):
                 continue
             if len(self._links) < limits.LINKS_A_TURN:
-                self._links[link] = (Pending(self._runtime, partial(reader.follow, link)), is_own)
+                self._links[link] = (Pending(self._runtime, partial(reader.follow, link, alone=is_here)), is_own)
             else:
                 self._has_more_links |= is_own
 
