@@ -49,6 +49,11 @@ class Page(NamedTuple):
         return _HEADERS | ({"location": self.location} if self.location else {})
 
 
+def redirect_uri(pages_url: str, issuer: str) -> str:
+    """Each issuer has its own, so that one cannot pass off another's code. The OAuth library promises this hash."""
+    return f"{pages_url}/{CALLBACK}/{hashlib.sha256(issuer.rstrip('/').encode()).hexdigest()[:32]}"
+
+
 def consent(invitation: Invitation, authorization: Authorization) -> Page:
     """What linking means, and the way on to the issuer."""
     server, agents = invitation.server, invitation.agents
