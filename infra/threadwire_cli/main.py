@@ -27,6 +27,7 @@ COMMANDS = {
     "context": "Show what an agent knew in a thread, what it reads over time, and its tools.",
     "audit": "Search or export the audit log.",
     "votes": "Count the Useful and Not useful votes by alert name.",
+    "usage": "Show turns, people, votes, tokens and dollars by namespace, Binding, model or day.",
     "schedules": "List when each schedule runs next, or start one now.",
     "pause": "Switch a Binding off, with no deploy.",
     "resume": "Switch a paused Binding on again.",

@@ -91,7 +91,7 @@ def _probes(unset: list[str], target: Deployment) -> Results:
         troubles: dict[str, tuple[Condition, list[str]]] = {}
         checked = [it for it in statuses if name != conditions.BACKEND_REACHABLE or it.binding not in hosted]
         for status in checked:
-            if (condition := status.conditions[name]).status != "True":
+            if (condition := status.conditions[name]).status != "True" or condition.message:
                 troubles.setdefault(condition.message, (condition, []))[1].append(status.binding)
         for condition, bindings in troubles.values():
             yield _trouble(subject, condition, bindings, is_reported=condition.message in reported)
@@ -104,7 +104,7 @@ def _trouble(subject: str, condition: Condition, bindings: list[str], *, is_repo
     named = ", ".join(bindings[:_BINDINGS_NAMED]) + (f" and {more} more" if more > 0 else "")
     if is_reported:
         return Result(Verdict.NOTE, subject, f"Not checked until the fault above is fixed. [{named}]")
-    verdict = Verdict.NOTE if condition.reason == conditions.NOT_PROBED else Verdict.FAIL
+    verdict = Verdict.NOTE if condition.status == "True" or condition.reason == conditions.NOT_PROBED else Verdict.FAIL
     return Result(verdict, subject, f"{condition.message} [{named}]")
 
 

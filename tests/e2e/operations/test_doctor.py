@@ -81,6 +81,13 @@ def test_a_scope_is_missing(box, scope):
     assert f"lacks the scope {scope}. Paste the output of `threadwire manifest`" in failure(box)
 
 
+def test_an_app_from_before_files_is_told_what_to_add_and_is_no_failure(box):
+    box.slack.scopes.remove("files:read")
+    result = threadwire("doctor", "--sandbox", box.url)
+    [note] = [line for line in result.out.splitlines() if line.startswith("note")]
+    assert (result.code, "lacks the scope files:read, so agents get no files. Paste" in note) == (0, True)
+
+
 def test_slack_cannot_be_reached(box):
     box.slack.fail_next("auth.test", "service_unavailable")
     assert "give its subnets a route to slack.com" in failure(box)

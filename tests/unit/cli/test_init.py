@@ -11,8 +11,8 @@ from tests.support.sandbox_command import THREADWIRE
 from threadwire.adapters.config.files import load_config
 
 URL = "https://bot.example.com/slack/events"
-BASE = {"chat:write", "files:write", "users:read", "users:read.email"}
-CHANNELS = {"app_mentions:read", "channels:history", "channels:read", "groups:history", "groups:read"}
+BASE = {"chat:write", "files:read", "files:write", "users:read", "users:read.email"}
+CHANNELS = {"app_mentions:read", "channels:history", "channels:read", "groups:history", "groups:read", "commands"}
 CHANNEL_EVENTS = ["app_mention", "message.channels", "message.groups"]
 NO_DMS = {"directMessages": {"defaultBindingRef": None}}
 

@@ -41,6 +41,10 @@ def named(*patterns):
     return channels(names=list(patterns), addedBy={"anyMember": True})
 
 
+def prompts(*pairs):
+    return at("agentView.suggestedPrompts", [{"title": title, "message": text} for title, text in pairs], "connection")
+
+
 def headers(*pairs):
     return at("headers", [{"name": name, "value": value} for name, value in pairs], "backend")
 
@@ -94,6 +98,10 @@ MOST = [
     (2048, "spec.url", lambda n: at("url", "https://a.example/".ljust(n, "a"), "backend")),
     (256, "spec.allowedNamespaces", lambda n: at("allowedNamespaces", numbered("n", n), "backend")),
     (256, "spec.allowedNamespaces", lambda n: at("allowedNamespaces", numbered("n", n), "connection")),
+    (300, "spec.agentView.description", lambda n: at("agentView.description", "é" * n, "connection")),
+    (4, "spec.agentView.suggestedPrompts", lambda n: prompts(*[("a", "b")] * n)),
+    (75, "spec.agentView.suggestedPrompts[0].title", lambda n: prompts(("é" * n, "b"))),
+    (1000, "spec.agentView.suggestedPrompts[0].message", lambda n: prompts(("a", "é" * n))),
     (253, "metadata.name", lambda n: backend(name="a" * n)),
     (63, "metadata.namespace", lambda n: backend(namespace="a" * n)),
 ]

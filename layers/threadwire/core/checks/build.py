@@ -6,7 +6,7 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from threadwire.core.checks import agents, backends, bindings, channels, tools
+from threadwire.core.checks import agents, backends, bindings, channels, spend, tools
 from threadwire.core.checks.scope import Scope
 from threadwire.core.checks.triggers import TEXT_CHECKS, hooks, trigger_problems
 from threadwire.core.checks.wording import problems_in
@@ -67,6 +67,7 @@ def _problems(resource: Resource, scope: Scope) -> Iterator[Problem]:
             yield from backends.problems(resource, scope)
         case Binding():
             yield from bindings.problems(resource, scope)
+            yield from spend.problems(resource, scope)
             yield from trigger_problems(resource.spec.chat.triggers)
         case Agent():
             yield from agents.problems(resource, scope)

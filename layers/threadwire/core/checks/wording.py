@@ -25,6 +25,7 @@ _MESSAGES = {
     "greater_than_equal": "must be at least {ge}.",
     "less_than_equal": "must be at most {le}.",
     "string_too_short": "is empty. Give it a value, or remove it.",
+    "string_too_long": "is longer than {max_length} characters. Shorten it.",
     "too_long": "has too many entries. Keep at most {max_length}.",
     "value_error": "{error}",
 }

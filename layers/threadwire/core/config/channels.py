@@ -7,7 +7,7 @@ from pydantic import AfterValidator, Field
 
 from threadwire.core.base import limits
 from threadwire.core.config.resource import Section
-from threadwire.core.config.values import EMOJI_NAME, ChannelId, Groups, UserId, at_most, checked_url, shaped
+from threadwire.core.config.values import EMOJI_NAME, ChannelId, Groups, UserId, at_most, checked_url, line_of, shaped
 
 # After a mention these words are commands, so no agent can answer to one.
 RESERVED_HANDLES = ("help", "stop", "disconnect")
@@ -55,14 +55,6 @@ def _not_a_command(handle: str) -> str:
     return handle
 
 
-def _display_name(name: str) -> str:
-    if len(name) > limits.DISPLAY_NAME_CHARS:
-        raise ValueError(f"is longer than {limits.DISPLAY_NAME_CHARS} characters. Shorten it.")
-    if not name.strip() or not name.isprintable():
-        raise ValueError("must be one line of text, such as Database agent.")
-    return name.strip()
-
-
 def _icon(icon: str) -> str:
     if icon.startswith("https://"):
         return checked_url(icon)
@@ -77,7 +69,7 @@ Handle = Annotated[
     shaped(r"[a-z]([a-z0-9_-]*[a-z0-9])?", limits.HANDLE_CHARS, "one lower-case word, without the @, such as dba"),
     AfterValidator(_not_a_command),
 ]
-DisplayName = Annotated[str, AfterValidator(_display_name)]
+DisplayName = Annotated[str, line_of(limits.DISPLAY_NAME_CHARS)]
 # Once read it is an https URL, or an emoji's name between colons.
 Icon = Annotated[str, at_most(limits.URL_BYTES), AfterValidator(_icon)]
 

@@ -1,11 +1,12 @@
 """ChatConnection: the Slack workspace."""
 
-from typing import Literal
+from typing import Annotated, Literal
 
 from pydantic import Field, field_validator
 
+from threadwire.core.base import limits
 from threadwire.core.config.resource import Ref, Resource, Section
-from threadwire.core.config.values import Groups, Name, Namespaces
+from threadwire.core.config.values import Groups, Name, Namespaces, line_of
 
 
 class Credentials(Section):
@@ -19,11 +20,24 @@ class DirectMessages(Section):
     allowed_groups: Groups = Field(default_factory=list)
 
 
+class SuggestedPrompt(Section):
+    title: Annotated[str, line_of(limits.PROMPT_TITLE_CHARS)]
+    message: str = Field(min_length=1, max_length=limits.PROMPT_MESSAGE_CHARS)
+
+
+class AgentView(Section):
+    """Slack's own view for agents. Guests cannot use an app that has it."""
+
+    description: Annotated[str, line_of(limits.AGENT_DESCRIPTION_CHARS)] = "Answers questions and investigates alerts"
+    suggested_prompts: list[SuggestedPrompt] = Field(default_factory=list, max_length=limits.SUGGESTED_PROMPTS)
+
+
 class ConnectionSpec(Section):
     platform: Literal["slack"] = "slack"
     mode: Literal["http"] = "http"
     credentials_secret_ref: Credentials
     direct_messages: DirectMessages = Field(default_factory=DirectMessages)
+    agent_view: AgentView | None = None
     allowed_namespaces: Namespaces = Field(default_factory=list)
 
     @field_validator("mode", mode="before")

@@ -36,6 +36,19 @@ def shaped(pattern: str, limit: int, expected: str) -> AfterValidator:
     return AfterValidator(check)
 
 
+def line_of(most: int) -> AfterValidator:
+    """One line that people read, capped in characters."""
+
+    def check(value: str) -> str:
+        if len(value) > most:
+            raise ValueError(f"is longer than {most} characters. Shorten it.")
+        if not value.strip() or not value.isprintable():
+            raise ValueError("must be one line of text.")
+        return value.strip()
+
+    return AfterValidator(check)
+
+
 def between(least: float, most: float) -> AfterValidator:
     """The range of a `Duration`."""
 
