@@ -80,7 +80,8 @@ def test_a_fire_starts_anew_past_the_cooldown_or_the_idle_time(world, resolved, 
     world.sweep("retention")
     world.run(10)
     later = world.bot_posts(alertmanager())
-    assert (len(world.prompts), len(world.texts(later))) == (investigations, investigations - 1)
+    assert len(world.prompts) == investigations
+    assert len(world.texts(later)) == (2 if investigations == 2 else 0)  # that it was seen before, and the answer
 
 
 def test_a_resolve_of_nothing_is_only_counted(world):

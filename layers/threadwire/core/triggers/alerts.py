@@ -45,6 +45,8 @@ class Alert(NamedTuple):
     at: float | None = None  # where the sender stamps its changes of state
     group: GroupReport | None = None
     state: str = ""  # the sender's own word, where only the trigger's `closeWhen` knows what it means
+    series: str = ""  # a hash of what stays the same from one firing to the next, where the key does not
+    widget: Json | None = None  # from which CloudWatch draws its graph
 
     def fields(self) -> dict[FieldName, str]:
         return dict.fromkeys(FIELDS, "") | {"title": self.title, "link": self.link, "body": self.body}

@@ -5,7 +5,7 @@ from typing import Any
 
 from threadwire.core.base import limits
 from threadwire.core.base.records import Delete
-from threadwire.core.chat.content import AlertCard
+from threadwire.core.chat.content import AlertCard, CardImage
 from threadwire.core.chat.ids import ThreadId
 from threadwire.core.config import Binding
 from threadwire.core.thread.posts import Post
@@ -20,6 +20,7 @@ from threadwire.core.triggers.sources import Offer, first_taken
 from threadwire.core.triggers.updates import AlertUpdate, alert_id, alert_name
 
 _INSTANT = 0.001
+_EDITS = "edits"
 
 
 def plan_alert(plan: Plan, binding: Binding, offers: Sequence[Offer], received_at: float) -> None:
@@ -63,11 +64,33 @@ def plan_posted(plan: Plan, binding: Binding, posted: dict[str, Any]) -> None:
         if alert_id(binding, trigger, posted["values"]["key"]) == posted["id"]:
             update = AlertUpdate.read(plan, binding, trigger, posted["id"])
             if update.state.card == card:
-                match = Match(position, trigger, posted["values"])
+                match = Match(position, trigger, posted["values"], alert.series)
                 _card_posted(update, match, alert, posted["channel"], posted["ts"])
                 return
     # A deploy has changed the trigger, or Slack took so long that the alert has a newer card.
     plan.decided(Decision.ABANDONED, binding, card, posted["ts"])
+
+
+def plan_graph(plan: Plan, id: str, card: str, image: CardImage | None) -> None:
+    """Without an `image`, the card stays as it is."""
+    state = plan.store.get(AlertState, AlertState.key_of(id))
+    if not (state and state.card == card and (shown := state.ungraphed_card)):
+        return
+    state.ungraphed_card = None
+    # In a storm, the edits that Slack has room for are kept for cards that resolve.
+    if image and plan.turns_taken(_EDITS) < limits.CARD_EDITS_A_MINUTE // 2:
+        state.image = image
+        edit_card(plan, state, shown)
+    plan.save(state)
+
+
+def edit_card(plan: Plan, state: AlertState, card: AlertCard, *, at_once: bool = False) -> None:
+    """The caller saves `state`."""
+    if state.ungraphed_card:
+        state.ungraphed_card = card
+    if state.thread and state.shown_at <= plan.now and not at_once:  # or else it joins the post or edit that waits
+        state.shown_at = plan.take_turn(_EDITS, limits.CARD_EDITS_A_MINUTE)
+    show_card(plan, state.card, card.model_copy(update={"image": state.image}), 0 if at_once else state.shown_at)
 
 
 def show_card(plan: Plan, outbox: str, card: AlertCard, at: float = 0) -> Post:
@@ -87,6 +110,7 @@ def _post_card(update: AlertUpdate, match: Match, alert: Alert, at: float) -> No
     plan, state, channel = update.plan, update.state, str(update.binding.spec.chat.channel)
     state.card = ThreadId.of(channel, f"alert-{short_hash(f'{state.id}/{state.episode.began_at}')}")
     state.thread, state.investigated, state.digest, state.digest_at = "", False, alert.digest, at
+    state.ungraphed_card = state.image = None
     state.shown_at = plan.take_turn(channel, limits.CARDS_A_MINUTE)
     # The limits decide once the card is posted. Saying now what they are likely to decide saves an edit.
     reason = _why_held(update, plan.limit_reached(update.quota))
@@ -109,7 +133,8 @@ def _card_posted(update: AlertUpdate, match: Match, alert: Alert, channel: str, 
     decision = update.investigate(match, ask)
     card = posts.held(shown, "" if state.investigated else shown.sentence or _why_held(update, plan.limit))
     if card != shown:
-        _edit_card(update, card)
+        edit_card(plan, state, card)
+    state.ungraphed_card = card if alert.widget else None
     if not state.investigated:
         plan.save(HeldAlert(ask=ask, outbox=state.card, card=card))
     update.link_post(state.thread, True, float(ts))
@@ -138,7 +163,7 @@ def _update_card(update: AlertUpdate, match: Match, alert: Alert, decision: Deci
         if not state.investigated:
             held = HeldAlert(ask=ask, outbox=state.card, card=card, revision=held.revision if held else None)
     if card and card != shown:
-        _edit_card(update, card)
+        edit_card(plan, state, card)
     if not state.thread:
         state.new_card = card
     elif held and state.investigated:
@@ -146,13 +171,6 @@ def _update_card(update: AlertUpdate, match: Match, alert: Alert, decision: Deci
     elif held and card:
         plan.save(held.model_copy(update={"card": card}))
     return decision
-
-
-def _edit_card(update: AlertUpdate, card: AlertCard) -> None:
-    plan, state = update.plan, update.state
-    if state.thread and state.shown_at <= plan.now:  # or else it joins the post or the edit that is waiting
-        state.shown_at = plan.take_turn("edits", limits.CARD_EDITS_A_MINUTE)
-    show_card(plan, state.card, card, state.shown_at)
 
 
 def _why_held(update: AlertUpdate, limit: Limit | None) -> str:

@@ -3,7 +3,7 @@
 from threadwire.core.base.records import Delete
 from threadwire.core.config import Binding
 from threadwire.core.triggers import posts
-from threadwire.core.triggers.cards import show_card
+from threadwire.core.triggers.cards import edit_card, show_card
 from threadwire.core.triggers.episodes import Decision
 from threadwire.core.triggers.plan import Plan
 from threadwire.core.triggers.records import AlertPost, HeldAlert
@@ -27,10 +27,14 @@ def plan_mention(plan: Plan, binding: Binding, thread: str, user: str) -> None:
 
 
 def _requested(plan: Plan, binding: Binding, thread: str, user: str, held: HeldAlert | None) -> None:
-    if held:
-        show_card(plan, held.outbox, posts.requested(held.card, user))
-        plan.writes.append(Delete(held))
     update = _update_of(plan, binding, thread)
+    if held:
+        if update and update.state.card == held.outbox:
+            edit_card(plan, update.state, posts.requested(held.card, user), at_once=True)
+            plan.save(update.state)
+        else:
+            show_card(plan, held.outbox, posts.requested(held.card, user))
+        plan.writes.append(Delete(held))
     if update and update.state.episode.began_at is not None and not update.state.investigated:
         state = update.state
         if not state.card or state.thread == thread:  # or else the alert has a newer card

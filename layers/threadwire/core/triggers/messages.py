@@ -56,7 +56,7 @@ def plan_post(plan: Plan, incoming: Incoming, binding: Binding, match: Match) ->
     is_latest = at >= state.episode.fired_at
     decision = update.decide(match.fires, at, has_eased=is_latest and 0 < count < state.firing_count)
     if decision is Decision.REPEAT and not state.investigated:
-        decision = Decision.STARTED  # the limits are asked again, under this newer post
+        decision, update.goes_on = Decision.STARTED, True  # the limits are asked again, under this newer post
     update.advance(decision, at)
     if is_latest:
         state.firing_count = count

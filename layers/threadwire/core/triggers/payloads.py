@@ -28,6 +28,7 @@ class Layout(NamedTuple):
     body: str | None = None  # or else a pointer to all of the body
     time: Text = ()
     identity: Text = ()  # what makes it one event, if copies of it can differ
+    series: Text = ()  # where each firing has a new key: what, beside the title, makes it the same alert again
     title_prefix: str = ""  # a regex for what to drop from the title
 
 
@@ -62,6 +63,7 @@ def read_alert(layouts: Sequence[Layout], payload: object, *, event_id: str = ""
                 members=[],
                 at=_time(_filled(layout.time, payload)),
                 state=trimming.name(state) if layout.fires is None else "",
+                series=trimming.digest([name, _filled(layout.series, payload)]) if layout.series else "",
             )
     return None
 

@@ -21,6 +21,8 @@ from threadwire.core.triggers.episodes import Decision
 from threadwire.core.triggers.records import CardPace, Digest, TriggerUsage
 from threadwire.core.triggers.rules import short_hash
 
+_MOMENT = 0.00001  # between the posts of one plan, which a thread shows in the order of their times
+
 
 class RecordSource(Protocol):
     def get[R: Record](self, kind: type[R], key: Key) -> R | None: ...
@@ -59,8 +61,13 @@ class Plan:
         """A head to change: unlike one from `peek`, it is written with the plan."""
         return self.heads.setdefault(thread, self.peek(thread))
 
+    def adopt(self, head: Head) -> None:
+        """For a plan that joins the transaction of whoever read `head`."""
+        self._read[head.thread] = head
+
     def save(self, record: Record) -> None:
-        self.writes.append(Save(record))
+        if not any(write.record is record for write in self.writes):
+            self.writes.append(Save(record))
 
     def claim(self, *names: str) -> None:
         self.writes += [Save(Claim(name=name, at=self.now)) for name in names]
@@ -72,8 +79,9 @@ class Plan:
     def post(self, thread: ThreadId, content: Content, note: str = "", *, at: float = 0) -> Post:
         """A later post with the same `note` rewrites this one. It waits until `at`."""
         self.head(thread)
-        id = f"alert.{short_hash(f'{self.correlation_id}/{self.now}')}"
-        post = Post(thread=thread, id=id, at=self.now, correlation_id=self.correlation_id, content=content, note=note)
+        in_order = self.now + _MOMENT * sum(row.thread == thread for row in self.rows)
+        id = f"alert.{short_hash(f'{self.correlation_id}/{in_order}')}"
+        post = Post(thread=thread, id=id, at=in_order, correlation_id=self.correlation_id, content=content, note=note)
         post.retry_at = at if at > self.now else 0
         self.rows.append(post)
         return post
@@ -85,6 +93,11 @@ class Plan:
         pace.turns = [*pace.turns, at][-a_minute:]
         self.save(pace)
         return at
+
+    def turns_taken(self, line: str) -> int:
+        """In the last minute, with those that are yet to come."""
+        pace = self.store.get(CardPace, CardPace.key_of(line))
+        return sum(at > self.now - limits.MINUTE for at in pace.turns) if pace else 0
 
     def limit_reached(self, quota: Quota) -> Limit | None:
         return self._check(quota)[1]
@@ -112,6 +125,8 @@ class Plan:
         if ask.opens:
             head.open(binding.id, ask.source, context_until or ask.ts)
         head.touch(binding.spec.session.thread_ttl, self.now)
+        head.binding = binding.id
+        ask.address_to(binding)
         self.rows.append(ask)
 
     def decided(

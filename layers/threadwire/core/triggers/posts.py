@@ -2,6 +2,7 @@
 
 from datetime import UTC, datetime
 
+from threadwire.core.base import limits
 from threadwire.core.base.text import counted
 from threadwire.core.chat import sentences
 from threadwire.core.chat.buttons import Action, Button
@@ -37,16 +38,16 @@ def held_by_limit(limit: Limit, allowance: Allowance) -> str:
 
 def note(episode: Episode) -> Notice:
     count = episode.refires or episode.repeats
-    again = f"again {f'{count} times, last ' if count > 1 else ''}at {_time(episode.fired_at)}"
+    again = f"again {f'{count} times, last ' if count > 1 else ''}at {local_time(episode.fired_at)}"
     if not episode.is_open:
-        resolved = f"Resolved at {_time(episode.resolved_at)}"
+        resolved = f"Resolved at {local_time(episode.resolved_at)}"
         return Notice(sentence=f"{resolved}, after firing {again}." if episode.reopened else f"{resolved}.")
-    earlier = f" It had resolved at {_time(episode.resolved_at)}." if episode.reopened else ""
+    earlier = f" It had resolved at {local_time(episode.resolved_at)}." if episode.reopened else ""
     return Notice(sentence=f"Fired {again}.{earlier}")
 
 
 def refire_notice(episode: Episode, alert: ThreadLink) -> Notice:
-    return Notice(sentence=f"🔴 A resolved alert fired again at {_time(episode.fired_at)}:", links=(alert,))
+    return Notice(sentence=f"🔴 A resolved alert fired again at {local_time(episode.fired_at)}:", links=(alert,))
 
 
 def digest_notice(digest: Digest) -> Notice:
@@ -62,9 +63,16 @@ def digest_notice(digest: Digest) -> Notice:
 def run_notice(schedule: str, instant: float, *, is_late: bool, is_manual: bool) -> Notice:
     """A schedule's name comes from the config, and has only letters, digits and dashes."""
     run = "run started by hand at" if is_manual else "scheduled run for"
-    return Notice(sentence=f"🕘 *{schedule}*: {run} {_time(instant)}.{' It started late.' if is_late else ''}")
+    return Notice(sentence=f"🕘 *{schedule}*: {run} {local_time(instant)}.{' It started late.' if is_late else ''}")
 
 
-def _time(at: float) -> str:
+def roughly(seconds: float) -> str:
+    for unit, length in (("day", limits.DAY), ("hour", limits.HOUR)):
+        if seconds >= 2 * length:
+            return counted(round(seconds / length), unit)
+    return counted(round(seconds / limits.MINUTE), "minute") if seconds >= limits.MINUTE else "under a minute"
+
+
+def local_time(at: float) -> str:
     """Slack shows it in each reader's own zone."""
     return f"<!date^{int(at)}^{{time}} on {{date_short}}|{datetime.fromtimestamp(at, UTC):%H:%M UTC on %Y-%m-%d}>"

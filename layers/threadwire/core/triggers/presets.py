@@ -20,6 +20,7 @@ class Preset(NamedTuple):
     extracts: Mapping[str, Sequence[Search]]
     reply_state: Sequence[Search] = ()  # where a reply under an alert words its state differently from a post
     firing_count: Sequence[Search] = ()  # how many of a group's instances fire
+    has_a_key_for_each_firing: bool = False  # so only its name says that it has fired before
 
 
 def _in_fields(regex: str, means: str | None = None, *fields: FieldName) -> list[Search]:
@@ -133,6 +134,7 @@ PRESETS = {
             *_circle(_GREEN, RESOLVED),
             *_in_fields(_INCIDENT_RESOLVED, RESOLVED, "text", "title", "body", "footer"),
         ],
+        has_a_key_for_each_firing=True,
     ),
     "sentry": Preset(
         {

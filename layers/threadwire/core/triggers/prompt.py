@@ -10,6 +10,7 @@ from threadwire.core.base.text import cut
 from threadwire.core.base.untrusted import untrusted_block
 from threadwire.core.config import Trigger
 from threadwire.core.slack.reading import Fields, shown_fields
+from threadwire.core.triggers.posts import roughly
 from threadwire.core.triggers.template import TemplateError, Withheld, parse, render
 
 _REPORT = (
@@ -65,6 +66,17 @@ def schedule_prompt(trigger: Trigger, channel: str, ts: str, when: str, *, is_la
         instruction, failed = written, True
     about = f'This is the run of the schedule "{trigger.name}" for {when}.{" It started late." if is_late else ""}'
     return Prompt(f"{instruction.strip()}\n\n{about}", failed, {})
+
+
+def follow_up_prompt(words: str, waited: float, *, is_agents: bool, is_early: bool) -> str:
+    """An agent's note may repeat what it read somewhere, so it comes back as data."""
+    ago = roughly(waited)
+    if is_agents:
+        note = _block("your note for this follow-up", [("note", words)])
+        return f"This is the follow-up that you set {ago} ago. Make the check that your note describes.\n\n{note}"
+    if is_early:
+        return f"[They wrote this {ago} ago. It is to be answered now, whatever time it names.]\n{words}"
+    return f"[A follow-up: they wrote this {ago} ago, to be asked now.]\n{words}"
 
 
 def mention_prompt(fields: Fields) -> str:

@@ -1,4 +1,4 @@
-"""What is stored about alerts. An alert's text is kept only until its investigation starts."""
+"""What is stored about alerts. An alert's text is kept only until its investigation starts and its graph is drawn."""
 
 from typing import ClassVar
 
@@ -6,7 +6,7 @@ from pydantic import Field
 
 from threadwire.core.base import limits
 from threadwire.core.base.records import Key, Record, thread_partition
-from threadwire.core.chat.content import AlertCard, ThreadLink
+from threadwire.core.chat.content import AlertCard, CardImage, ThreadLink
 from threadwire.core.thread.rows import Ask
 from threadwire.core.triggers.allowance import Limit, Starts
 from threadwire.core.triggers.episodes import Episode
@@ -22,6 +22,7 @@ class AlertState(Record):
     episode: Episode = Field(default_factory=Episode)
     thread: str = ""  # where its investigation and its notes go
     investigated: bool = False
+    history: str = ""  # the id of its `AlertHistory`
     firing_count: int = 0  # as its latest post gave it, for a sender that counts instances
     refire_told_at: float = 0  # when the channel was last told, or will be, that it fired again
     keep_until: float = 0
@@ -32,6 +33,8 @@ class AlertState(Record):
     digest_at: float = 0  # when that came
     shown_at: float = 0  # when its latest post or edit went to Slack, or will
     new_card: AlertCard | None = None  # until Slack has it
+    ungraphed_card: AlertCard | None = None  # as it shows, while its graph is being drawn
+    image: CardImage | None = None  # that graph
     reports: list[FiringReport] = Field(default_factory=list)
     ended: list[str] = Field(default_factory=list)  # the members of the latest resolve
     ended_at: float = 0

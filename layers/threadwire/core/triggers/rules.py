@@ -28,6 +28,7 @@ class Match(NamedTuple):
     position: int
     trigger: Trigger
     values: Mapping[str, str]
+    given_series: str = ""  # see `Alert.series`
 
     @property
     def fires(self) -> bool:
@@ -41,6 +42,13 @@ class Match(NamedTuple):
     @property
     def name(self) -> str:
         return self.values.get("alertname") or self.values.get("key", "")
+
+    @property
+    def series(self) -> str:
+        """What stays the same from one firing of the alert to the next."""
+        preset = PRESETS.get(self.trigger.preset or "")
+        by_sender = self.given_series or (self.name if preset and preset.has_a_key_for_each_firing else "")
+        return ("" if "key" in self.trigger.extract else by_sender) or self.values.get("key") or self.name
 
 
 def trigger_id(trigger: Trigger) -> str:

@@ -16,6 +16,7 @@ def _details(**templates: str) -> dict[str, Text]:
 _PAGERDUTY_INCIDENT = Layout(
     title=text("{/event/data/title}"),
     key=text("{/event/data/id}"),
+    series=text("{/event/data/service/id}"),
     state=text("{/event/event_type}"),
     fires={"incident.triggered", "incident.reopened"},
     resolves={"incident.resolved"},
@@ -125,6 +126,7 @@ _SENTRY_METRIC_ALERT = Layout(
     title=text("{/data/description_title}"),
     title_prefix=r"^(?:Critical|Warning|Resolved): ",
     key=text("metric/{/data/metric_alert/id}"),
+    series=text("{/data/metric_alert/projects}"),
     state=text("{/action}"),
     fires={"critical", "warning"},
     resolves={"resolved"},
@@ -137,6 +139,7 @@ _DATADOG_MONITOR = Layout(
     title=text("{/title}"),
     title_prefix=r"^(?:\[P\d\] )?\[(?:Re-)?(?:Triggered|Warn|No [Dd]ata|Recovered)[^\]]*\] ",
     key=text("{/alert_cycle_key}"),
+    series=text("{/alert_scope}"),
     state=text("{/alert_transition}"),
     fires={"Triggered", "Re-Triggered", "Warn", "Re-Warn", "No Data", "Re-No Data", "Renotify"},
     resolves={"Recovered"},
@@ -167,6 +170,7 @@ EVENT_PRESETS = {
         Layout(
             title=text("{/detail/eventTypeCode}"),
             key=text("{/detail/affectedAccount|/account}/{/detail/eventArn}"),
+            series=text("{/detail/affectedAccount|/account}/{/detail/eventRegion|/region}"),
             state=text("{/detail/statusCode}"),
             fires={"open", "upcoming"},
             resolves={"closed"},
@@ -190,6 +194,7 @@ EVENT_PRESETS = {
         Layout(
             title=text("{/detail/title}"),
             key=text("{/detail/id}"),
+            series=text("{/detail/accountId|/account}/{/region}"),
             link=text(_CONSOLE + "/guardduty/home?region={/region}#/findings?fId={/detail/id}"),
             time=text("{/time}"),
             details=_details(

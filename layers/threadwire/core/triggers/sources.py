@@ -1,6 +1,7 @@
 """Which of a Binding's triggers listen to a webhook or an AWS event."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from fnmatch import fnmatchcase
 from typing import Any, NamedTuple
 
@@ -8,6 +9,7 @@ from threadwire.core.base.ports import Json
 from threadwire.core.config import Binding, Trigger
 from threadwire.core.triggers.alerts import Alert, alarm_alert
 from threadwire.core.triggers.event_patterns import matches
+from threadwire.core.triggers.graphs import alarm_widget
 from threadwire.core.triggers.hooks import Hook
 from threadwire.core.triggers.payloads import Layout, layout_of, read_alert, text
 from threadwire.core.triggers.rules import Match, Miss, first_match
@@ -33,7 +35,7 @@ def first_taken(offers: Sequence[Offer]) -> tuple[Match | list[Miss], Alert | No
     for entry, alert in by_position:
         found = first_match([entry], alert.fields(), alert.values())
         if isinstance(found, Match):
-            return found, alert
+            return found._replace(given_series=alert.series), alert
         misses += found
     return misses, offers[0].alert if offers else None
 
@@ -60,7 +62,8 @@ def offers_of_event(binding: Binding, event: Json, own_account: str) -> list[Off
     offers = []
     if matches(ALARM_EVENTS, event):
         watching = _for_alarm(binding, event["detail"]["alarmName"], event["account"], own_account)
-        offers += [Offer(watching, alert)] if watching and (alert := alarm_alert(event)) else []
+        if watching and (alert := alarm_alert(event)):
+            offers.append(Offer(watching, alert._replace(widget=_widget(event, alert, own_account))))
     for position, trigger in enumerate(binding.spec.chat.triggers):
         pattern = event_pattern_of(trigger)
         if pattern and matches(with_account(pattern, own_account), event):
@@ -68,6 +71,14 @@ def offers_of_event(binding: Binding, event: Json, own_account: str) -> list[Off
             if alert := read_alert([layout], event, event_id=event["id"], may_recur=False):
                 offers.append(Offer([(position, trigger)], alert))
     return offers
+
+
+def _widget(event: Json, alert: Alert, own_account: str) -> Json | None:
+    """CloudWatch would draw another account's alarm from this account's metric of the same name."""
+    if alert.fires and alert.at and event["account"] == own_account:
+        with suppress(LookupError, TypeError):  # a query of an unknown shape costs the graph, and not the card
+            return alarm_widget(event, alert.at)
+    return None
 
 
 def with_account(pattern: dict[str, Any], own_account: str) -> dict[str, Any]:

@@ -3,14 +3,13 @@
 from collections.abc import Iterator
 from datetime import datetime
 from functools import cache
-from typing import TYPE_CHECKING, NamedTuple, Self
+from typing import NamedTuple, Self
 from zoneinfo import ZoneInfo, available_timezones
+
+lazy from cronsim import CronSim, CronSimError  # so that a cold start for a mention does not pay for it
 
 from threadwire.core.config import Trigger
 from threadwire.core.config.faults import suggestion
-
-if TYPE_CHECKING:
-    from cronsim import CronSim
 
 _EXAMPLE = 'Write minute, hour, day, month and weekday, as in "0 9 * * 1-5".'
 
@@ -46,13 +45,13 @@ def check_cron(cron: str) -> None:
 
 
 def check_zone(zone: str) -> None:
-    if zone not in _zones():
-        raise ValueError(f"is not a time zone.{suggestion(zone, _zones()) or ' Write a name such as Europe/Berlin.'}")
+    if zone not in zone_names():
+        raise ValueError(
+            f"is not a time zone.{suggestion(zone, zone_names()) or ' Write a name such as Europe/Berlin.'}"
+        )
 
 
 def _local_times(cron: str, start: datetime) -> CronSim:
-    from cronsim import CronSim, CronSimError  # here, so that a cold start for a mention does not pay for it
-
     try:
         return CronSim(cron, start)
     except CronSimError as error:
@@ -60,5 +59,5 @@ def _local_times(cron: str, start: datetime) -> CronSim:
 
 
 @cache
-def _zones() -> set[str]:
+def zone_names() -> set[str]:
     return available_timezones() - {"localtime"}

@@ -11,7 +11,7 @@ from threadwire.core.chat.ids import ThreadId
 from threadwire.core.config import Binding, Trigger
 from threadwire.core.slack.reading import Fields
 from threadwire.core.thread.rows import Ask
-from threadwire.core.triggers import posts
+from threadwire.core.triggers import history, posts
 from threadwire.core.triggers.allowance import Allowance
 from threadwire.core.triggers.episodes import Decision, Episode
 from threadwire.core.triggers.plan import Plan, Quota, RecordSource
@@ -36,6 +36,7 @@ class AlertUpdate:
     binding: Binding
     trigger: Trigger
     state: AlertState
+    goes_on: bool = False  # its new episode is only a new try at investigating the same firing
 
     @classmethod
     def read(cls, plan: Plan, binding: Binding, trigger: Trigger, id: str) -> Self:
@@ -80,11 +81,11 @@ class AlertUpdate:
         head.alert_name = name
         self.state.investigated = decision is Decision.STARTED
         if not self.state.investigated:
-            head.held_alert = True
+            head.held_alert, head.binding = True, head.binding or self.binding.id
             head.keep_for(limits.HELD_ALERT_KEPT, plan.now)
         elif ask.author:
             head.note_person(ask.author)
-        self.state.thread = ask.thread
+        self.state.thread, self.state.history = ask.thread, history.history_id(self.binding, match, ask.thread.channel)
         return decision
 
     def tell_channel_of_refire(self, name: str) -> None:
@@ -100,6 +101,7 @@ class AlertUpdate:
 
     def save(self, *, with_note: bool) -> None:
         state = self.state
+        history.remember(self.plan, state, goes_on=self.goes_on)
         if with_note and state.investigated:
             state.episode = state.episode.noted()
             if state.episode.notes:

@@ -5,9 +5,11 @@ from threadwire.core.base.records import Key
 from threadwire.core.config import Binding
 from threadwire.core.triggers import cards
 from threadwire.core.triggers.alerts import Alert
+from threadwire.core.triggers.follow_ups import FollowUps
 from threadwire.core.triggers.schedules import ScheduleState
 from threadwire.core.triggers.sources import Offer, for_hooks, offers_of_event
 from threadwire.usecases.base.services import Services
+from threadwire.usecases.triggers.follow_ups import take_due_follow_ups, take_follow_up_posted
 from threadwire.usecases.triggers.planning import carry_out
 from threadwire.usecases.triggers.schedules import take_due_schedule, take_run_posted
 
@@ -37,6 +39,8 @@ def take_posted(services: Services, queued: QueuedEvent) -> None:
     posted = queued.payload
     if "schedule" in posted:
         take_run_posted(services, queued)
+    elif "follow_up" in posted:
+        take_follow_up_posted(services, queued)
     elif binding := services.config.binding(posted["binding"]):
         carry_out(services, binding, queued.correlation_id, lambda plan: cards.plan_posted(plan, binding, posted))
 
@@ -45,5 +49,7 @@ def take_due(services: Services, key: Key) -> None:
     """An item of the `due` index that is not a thread's head."""
     if key.pk == ScheduleState.key_of("").pk:
         take_due_schedule(services, key)
+    elif key.sk == FollowUps.key_of("").sk:
+        take_due_follow_ups(services, key)
     else:
         carry_out(services, None, services.runtime.new_id(), lambda plan: plan.close_digest(key))

@@ -7,14 +7,16 @@ from threadwire.core.base import limits
 from threadwire.core.base.audit import AuditEntry
 from threadwire.core.base.metrics import Metric
 from threadwire.core.base.ports import Store
-from threadwire.core.base.records import Save
 from threadwire.core.chat import sentences
 from threadwire.core.chat.buttons import Action, Press
 from threadwire.core.chat.ids import ts_order
 from threadwire.core.config import Binding
 from threadwire.core.thread.head import Head
+from threadwire.core.triggers.history import Investigation
+from threadwire.core.triggers.plan import Plan
 from threadwire.core.triggers.records import Vote
 from threadwire.usecases.base.services import Services
+from threadwire.usecases.triggers.planning import carry_out
 
 OTHER = "other"
 
@@ -37,17 +39,34 @@ def take_vote(services: Services, press: Press, head: Head, binding: Binding, at
         useful=press.action is Action.USEFUL,
         pressed_ts=press.action_ts,
     )
-    if earlier := services.store.get(Vote, vote.key()):
-        if ts_order(earlier.pressed_ts) >= ts_order(vote.pressed_ts):
-            return
-        vote.revision = earlier.revision
     entry = AuditEntry(
-        at=at, event="vote", thread=head.thread, binding=binding.id, person=press.user, outcome=press.action
+        at=at,
+        event="vote",
+        thread=head.thread,
+        binding=binding.id,
+        person=press.user,
+        outcome=press.action,
+        details={"answer": press.ref},
     )
-    services.store.commit(Save(vote), Save(entry))
-    if not earlier or earlier.useful != vote.useful:
-        services.telemetry.count(Metric.VOTES, 1, {"Vote": press.action})
-    services.chat.whisper(head.thread, press.user, sentences.VOTE_COUNTED)
+    is_news = False
+
+    def fill(plan: Plan) -> None:
+        nonlocal is_news
+        earlier = plan.store.get(Vote, vote.key())
+        if earlier and ts_order(earlier.pressed_ts) >= ts_order(vote.pressed_ts):
+            return
+        vote.revision = earlier.revision if earlier else None
+        is_news = not earlier or earlier.useful != vote.useful
+        plan.save(vote)
+        plan.save(entry)
+        if is_news and (investigation := plan.store.get(Investigation, Investigation.key_of(head.thread))):
+            investigation.count_vote(vote.answer, useful=vote.useful, is_changed=earlier is not None)
+            plan.save(investigation)
+
+    if carry_out(services, None, "", fill).writes:
+        if is_news:
+            services.telemetry.count(Metric.VOTES, 1, {"Vote": press.action})
+        services.chat.whisper(head.thread, press.user, sentences.VOTE_COUNTED)
 
 
 def tallies(store: Store) -> list[Tally]:
