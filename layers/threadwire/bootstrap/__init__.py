@@ -27,6 +27,8 @@ lazy from threadwire.adapters.slack.web_api import DEFAULT_URL, WebApi
 lazy from threadwire.bootstrap.hosted import examine_agent as examine_hosted_agent
 lazy from threadwire.bootstrap.hosted import open_agent as open_hosted_agent
 lazy from threadwire.bootstrap.hosted import preload as preload_hosted_agents
+lazy from threadwire.bootstrap.linking import open_linking
+lazy from threadwire.bootstrap.linking import preload as preload_linking
 lazy from threadwire.core.agents.port import Conversation
 lazy from threadwire.core.base.records import Record
 lazy from threadwire.core.config import Binding, Config
@@ -101,6 +103,7 @@ def services() -> Services:
         probe_agent=probe_agent,
         draw_graph=lambda widget, region, seconds: draw_graph(widget, region, seconds),  # imported at first use
         examine_agent=lambda binding: _examine_agent(built, binding),
+        linking=open_linking(store, secrets, runtime) if resources.LINK_URL in environment else None,
         capacity=int(environment.get(resources.CAPACITY, resources.TURNS_AT_ONCE)),
         audit_retention=float(retention) if retention else None,
         account=environment[resources.queue_variable("intake")].split("/")[-2],  # a queue's URL ends account/name
@@ -113,6 +116,8 @@ def services_for_turns() -> Services:
     built = services()
     if built.config.count("Agent"):
         preload_hosted_agents(built.config)
+    if built.linking:
+        preload_linking()
     return built
 
 
