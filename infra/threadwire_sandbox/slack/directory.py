@@ -93,6 +93,7 @@ class Directory:
         self.users: dict[str, User] = {}
         self.channels: dict[str, Channel] = {}
         self.apps: dict[str, Json] = {}  # the manifests of those that were made through the API
+        self.is_agent = False  # the app's manifest has `agent_view`
         self.scopes: set[str] = set()  # of the bot token
         self.groups = {APPROVERS: [ENGINEER, LEAD]}
         self.group_handles = {APPROVERS: "approvers"}  # any other group's handle is its id in lower case

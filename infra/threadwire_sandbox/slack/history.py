@@ -24,6 +24,7 @@ class History(Directory):
         self.shares: dict[str, set[str]] = defaultdict(set)  # the channels that each file is in
         self.notified: list[tuple[str, str]] = []  # whom our app notified, and the message's ts
         self.fetched: list[str] = []  # the URLs that our app made Slack fetch
+        self.sessions: dict[tuple[str, str], str] = {}  # the status of each, by channel and root
         self.revision = 0
         self._microseconds = 0
 

@@ -33,6 +33,7 @@ class Message:
     streaming_since: float | None = None
     stream_form: str = ""  # `chunks` or `markdown_text`, once a stream has used either
     folds_cards: bool = False  # its stream was started with `task_display_mode: plan`
+    stopped_by_user: bool = False
     revision: int = 0  # the workspace's count of changes when this message last changed
 
     @property

@@ -5,7 +5,7 @@ from collections import defaultdict, deque
 from collections.abc import Callable
 from typing import NamedTuple
 
-from threadwire_sandbox.slack import channels, chat, files, manifests, reads, streams
+from threadwire_sandbox.slack import channels, chat, files, manifests, reads, sessions, streams
 from threadwire_sandbox.slack.arguments import Arguments, Json, Refusal
 from threadwire_sandbox.slack.history import History
 
@@ -47,6 +47,7 @@ METHODS = {
     "files.completeUploadExternal": Method(files.complete_upload, TIER_4, "files:write"),
     "files.info": Method(files.info, TIER_4, "files:read", takes_json=False),
     "files.delete": Method(files.delete, TIER_3, "files:write"),
+    "agents.sessions.setStatus": Method(sessions.set_status, SPECIAL, "chat:write"),
     "blocks.validate": Method(chat.validate_blocks, SPECIAL),
     "apps.manifest.create": Method(manifests.create, TIER_1),
     "apps.manifest.update": Method(manifests.update, TIER_1),

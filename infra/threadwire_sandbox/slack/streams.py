@@ -29,6 +29,8 @@ def start(history: History, arguments: Arguments) -> Json:
     message.folds_cards = arguments.text("task_display_mode") == "plan"
     _extend(history, message, arguments)
     message.streaming_since = history.clock()
+    if history.is_agent:
+        history.sessions[channel.id, message.thread_ts] = "processing"
     history.add(message)
     return {"channel": channel.id, "ts": message.ts}
 
@@ -52,6 +54,8 @@ def stop(history: History, arguments: Arguments) -> Json:
     message.blocks += closing
     history.record_effects(message, markup.block_pings(message.blocks), markup.images(closing))
     history.end_stream(message)
+    if history.is_agent:
+        history.sessions[message.channel, message.thread_ts or ""] = arguments.text("session_status") or "active"
     history.changed(message, before)
     return {"channel": message.channel, "ts": message.ts, "message": message.wire(), **warning}
 
@@ -72,7 +76,7 @@ def _open_stream(history: History, arguments: Arguments) -> Message:
     if not message.ours:
         raise Refusal("message_not_owned_by_app")
     if not message.streaming:
-        raise Refusal("message_not_in_streaming_state")
+        raise Refusal("stopped_by_user" if message.stopped_by_user else "message_not_in_streaming_state")
     return message
 
 

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import asdict
 from typing import Any, NamedTuple
 
-from threadwire_sandbox.slack import channels, files, markup, reads
+from threadwire_sandbox.slack import channels, files, markup, reads, sessions
 from threadwire_sandbox.slack.api import BOT_TOKEN, WebApi
 from threadwire_sandbox.slack.arguments import Json
 from threadwire_sandbox.slack.directory import ALERT_BOT, ALERTS, APP, BOT_USER, CHANNEL, ENGINEER, OTHER_APP_BOT, TEAM
@@ -93,6 +93,11 @@ class Workspace(WebApi):
     def remove_app(self, channel: str, *, user: str = ENGINEER) -> list[Json]:
         with self.lock:
             return channels.remove_app(self, self.channels[channel], user)
+
+    def stop_session(self, channel: str, root: str, *, user: str = ENGINEER) -> list[Json]:
+        """Press Slack's own Stop, which only an app that `is_agent` has."""
+        with self.lock:
+            return sessions.stop(self, channel, root, user)
 
     def shortcut(self, posted: Posted | Message, callback_id: str = "ask_agent", *, user: str = ENGINEER) -> Json:
         """The `message_action` payload of a message shortcut. It comes also from a channel that the app is not in."""

@@ -5,9 +5,11 @@ from contextlib import suppress
 from functools import partial
 from itertools import chain, islice
 
+from threadwire.adapters.slack.fallbacks import Fallbacks
 from threadwire.adapters.slack.staging import stage
 from threadwire.core.agents.messages import Actor, Pause
 from threadwire.core.base import limits
+from threadwire.core.base.assumptions import Assumption
 from threadwire.core.base.cache import Cache
 from threadwire.core.base.edge import QueuedEvent, Source
 from threadwire.core.base.pending import Pending
@@ -40,7 +42,8 @@ _MOST_INSIDERS = 10_000  # ten pages, which is half of a minute's calls to `user
 
 
 class SlackChat:
-    def __init__(self, slack: Slack, queues: Queues, runtime: Runtime) -> None:
+    def __init__(self, slack: Slack, queues: Queues, runtime: Runtime, fallbacks: Fallbacks | None = None) -> None:
+        self._fallbacks = fallbacks
         self._slack = slack
         self._queues = queues
         self._runtime = runtime
@@ -192,6 +195,8 @@ class SlackChat:
     def _chunks(self, file: Json, url: str) -> Iterator[bytes]:
         with self._slack.fetch(url) as body:
             if files.is_sign_in_page(file, body.media_type):
+                if self._fallbacks:
+                    self._fallbacks.note(Assumption.FILE_IN, FileFault.SIGN_IN_PAGE)
                 raise FileUnusable(FileFault.SIGN_IN_PAGE)
             yield from body.chunks
 

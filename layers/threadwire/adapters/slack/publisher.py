@@ -3,9 +3,11 @@
 from functools import partial
 from itertools import islice
 
+from threadwire.adapters.slack.fallbacks import Fallbacks
 from threadwire.adapters.slack.pacer import Pacer, SharedBudget
 from threadwire.adapters.slack.staging import stage
 from threadwire.core.agents.files import File
+from threadwire.core.base.assumptions import Assumption
 from threadwire.core.base.bucket import Bucket, NotInBucket
 from threadwire.core.base.ports import Json, Runtime
 from threadwire.core.chat.content import ReplyView
@@ -14,11 +16,11 @@ from threadwire.core.chat.ids import ThreadId, ts_order
 from threadwire.core.chat.port import Chat
 from threadwire.core.slack import delivery, recovery, uploads
 from threadwire.core.slack.delivery import SlackCall, Target
-from threadwire.core.slack.errors import PERSONA_REFUSED, THREAD_GONE, SlackError
-from threadwire.core.slack.methods import APPEND, POST, REACT, SHARE, STAGE, START, UNREACT, UPDATE
+from threadwire.core.slack.errors import NOTHING_TO_UPLOAD, PERSONA_REFUSED, THREAD_GONE, SlackError
+from threadwire.core.slack.methods import APPEND, POST, REACT, SET_STATUS, SHARE, STAGE, START, STOP, UNREACT, UPDATE
 from threadwire.core.slack.port import Slack
 from threadwire.core.thread.posts import Post
-from threadwire.core.thread.publisher import Need, Permit, Recipient, Step, StepKind, ThreadGone
+from threadwire.core.thread.publisher import Need, Permit, Recipient, SessionStatus, Step, StepKind, ThreadGone
 
 _KINDS = {
     START: StepKind.CREATE,
@@ -27,14 +29,24 @@ _KINDS = {
     UPDATE: StepKind.CHANGE,
     STAGE: StepKind.PREPARE,
 }
+_STATUSES = {SessionStatus.WORKING: "processing", SessionStatus.WAITING: "suspended", SessionStatus.IDLE: "active"}
+_STATUS_AFTER = {START: SessionStatus.WORKING, STOP: SessionStatus.IDLE}  # a stream sets it too
 _LOOKED_THROUGH = 20_000  # messages
 
 
 class SlackPublisher:
     def __init__(
-        self, slack: Slack, chat: Chat, budget: SharedBudget, runtime: Runtime, bucket: Bucket | None = None
+        self,
+        slack: Slack,
+        chat: Chat,
+        budget: SharedBudget,
+        runtime: Runtime,
+        bucket: Bucket,
+        fallbacks: Fallbacks | None = None,
     ) -> None:
+        self.session_status: SessionStatus | None = None
         self._bucket = bucket
+        self._fallbacks = fallbacks or Fallbacks(budget.store, runtime, budget.telemetry)
         self._slack = slack
         self._chat = chat
         self._runtime = runtime
@@ -72,7 +84,22 @@ class SlackPublisher:
                 raise
             recovery.collect_strays(post, self._our_messages(ThreadId.of(post.thread.channel, ""), oldest))
             raise ThreadGone from None
+        if recovery.has_lost_a_tag(post, ours):
+            self._fallbacks.note(Assumption.METADATA, "not_read_back")
+        if not all(map(recovery.tag_of, ours)) and self._fallbacks.has_failed(Assumption.METADATA):
+            ours = recovery.tagged_by_content(post, ours, delivery.Target(post, post.reply).rendered(), others)
         recovery.adopt(post, ours, others, self._runtime.now())
+
+    def set_session_status(self, thread: ThreadId, status: SessionStatus) -> None:
+        try:
+            self._call(
+                SET_STATUS, {"channel_id": thread.channel, "thread_ts": thread.root, "status": _STATUSES[status]}
+            )
+        except SlackError as error:
+            if not error.passes_by_itself and error.code not in THREAD_GONE:
+                self._fallbacks.note(Assumption.SESSION, error.code)
+            raise
+        self.session_status = status
 
     def add_reaction(self, channel: str, ts: str, emoji: str) -> None:
         self._call(REACT, {"channel": channel, "timestamp": ts, "name": emoji})
@@ -91,6 +118,9 @@ class SlackPublisher:
             if error.code == "missing_scope" and post.persona and call.method in (START, POST):
                 raise SlackError(PERSONA_REFUSED, details=str(error)) from None  # the app's own name will do
             raise
+        self.session_status = _STATUS_AFTER.get(call.method, self.session_status)
+        if "metadata" in answer.get("warning", ""):  # Slack has dropped it
+            self._fallbacks.note(Assumption.METADATA, "dropped")
         # Slack accepts a reply to a deleted message, and puts it at the top of the channel.
         if call.method == POST and post.thread.root and not answer["message"].get("thread_ts"):
             post.surplus.append(answer["ts"])
@@ -99,6 +129,8 @@ class SlackPublisher:
         delivery.succeeded(post, call, str(answer.get("ts") or answer.get("file_id", "")), self._runtime.now())
 
     def _work_around(self, target: Target, call: SlackCall, error: ChatError) -> None:
+        if assumption := delivery.broken_assumption(call, error):
+            self._fallbacks.note(assumption, error.code)
         delivery.refused(target, call, error, self._runtime.now())
 
     def _call(self, method: str, arguments: Json) -> Json:
@@ -109,9 +141,9 @@ class SlackPublisher:
 
     def _read(self, file: File) -> bytes:
         try:
-            return file.read(self._bucket)  # type: ignore[arg-type]
+            return file.read(self._bucket)
         except NotInBucket:
-            raise SlackError("upload_refused", details="the file is no longer kept") from None
+            raise SlackError(NOTHING_TO_UPLOAD, details="the file is no longer kept") from None
         except Exception as error:  # the bucket's outage must cost a step, and not its runner
             raise SlackError("no_bucket") from error
 

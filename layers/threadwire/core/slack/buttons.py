@@ -53,6 +53,8 @@ def parse_press(payload: dict[str, Any]) -> Press | None:
 
 
 def _press(payload: dict[str, Any]) -> Press | None:
+    if payload["type"] == "agent_session_stopped":
+        return _native_stop(payload)
     pressed = payload["actions"][0]
     if payload["type"] != "block_actions" or not pressed["action_id"].startswith(ACTION_PREFIX):
         return None
@@ -74,6 +76,12 @@ def _press(payload: dict[str, Any]) -> Press | None:
     )
     ids = (press.user, press.channel, press.thread_ts, press.message_ts, press.action_ts)
     return press if int(version) > 0 and all(re.fullmatch(r"[\w.-]{1,64}", part) for part in ids) else None
+
+
+def _native_stop(event: dict[str, Any]) -> Press:
+    """Slack's own Stop names no turn, so like the word it stops whatever was asked before it."""
+    where = {"channel": event["channel"], "thread_ts": event["thread_ts"], "message_ts": event["thread_ts"]}
+    return Press(action=Action.STOP, ref="", user=event["user"], action_ts=event["event_ts"], **where)
 
 
 def _inputs(payload: dict[str, Any]) -> dict[int, tuple[str, ...]]:

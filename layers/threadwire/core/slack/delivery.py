@@ -9,12 +9,13 @@ from dataclasses import dataclass, field
 
 from threadwire.core.agents.files import File
 from threadwire.core.base import limits
+from threadwire.core.base.assumptions import Assumption
 from threadwire.core.base.ports import Json
 from threadwire.core.chat import sentences
 from threadwire.core.chat.content import Files, ReplyView
 from threadwire.core.chat.errors import ChatError, Remedy
 from threadwire.core.slack import recovery, uploads
-from threadwire.core.slack.errors import PERSONA_REFUSED, TOO_LARGE
+from threadwire.core.slack.errors import NOTHING_TO_UPLOAD, PERSONA_REFUSED, TOO_LARGE
 from threadwire.core.slack.methods import APPEND, DELETE, POST, SHARE, STAGE, START, STOP, UPDATE
 from threadwire.core.slack.render import Message, Rendered, Streamed, notice, reply_messages, stream_chunks
 from threadwire.core.slack.render.content import content_messages, files_left_out
@@ -142,6 +143,27 @@ def refused(target: Target, call: SlackCall, error: ChatError, now: float) -> No
         raise Undeliverable(error.code)
 
 
+def broken_assumption(call: SlackCall, error: ChatError) -> Assumption | None:
+    """What a refusal that is being worked around says of Slack. None if it is about one message, file or channel."""
+    if error.remedy is Remedy.WAIT_FOR_ACCESS or error.code in (NOTHING_TO_UPLOAD, "is_archived"):
+        return None
+    if error.code == PERSONA_REFUSED:
+        return Assumption.PERSONA
+    if call.method == START:
+        return Assumption.STREAM
+    if call.method in (STAGE, SHARE):
+        return Assumption.FILE_OUT
+    if error.remedy is not Remedy.SIMPLIFY:
+        return None
+    if call.method in (APPEND, STOP):  # a stream's size limit is known to vary
+        return None if error.code in TOO_LARGE else Assumption.STREAM
+    if error.code in TOO_LARGE:
+        return Assumption.LONG_ANSWER
+    if _has_image(call):
+        return Assumption.IMAGE
+    return Assumption.TABLE if "table" in str(error) else Assumption.LAYOUTS
+
+
 def digest_of(message: Message) -> str:
     return hashlib.sha256(message.model_dump_json().encode()).hexdigest()[:16]
 
@@ -165,10 +187,12 @@ def _render(post: Post, view: ReplyView | None) -> Rendered:
 
 def _less_may_do(call: SlackCall, error: ChatError) -> bool:
     """Whether Slack refused the size, or pointed at the steps, or may have refused an image."""
-    if any(block["type"] == "image" for block in call.arguments["blocks"]):
-        return True
     starts_with_steps = call.arguments["blocks"][0]["type"] == "plan"
-    return error.code in TOO_LARGE or (starts_with_steps and "/blocks/0" in str(error))
+    return error.code in TOO_LARGE or (starts_with_steps and "/blocks/0" in str(error)) or _has_image(call)
+
+
+def _has_image(call: SlackCall) -> bool:
+    return any(block["type"] == "image" for block in call.arguments.get("blocks", ()))
 
 
 def _simplify(target: Target, *, less_may_do: bool) -> bool:

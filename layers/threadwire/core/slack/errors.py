@@ -7,8 +7,10 @@ from threadwire.core.chat.errors import ChatError, Remedy
 
 THREAD_GONE = ("thread_not_found", "invalid_thread_ts")
 TOKEN_REFUSED = ("invalid_auth", "not_authed", "token_revoked", "token_expired", "account_inactive")
-PERSONA_REFUSED = "persona_refused"  # our own code, for a name or an icon that the app lacks the scope for
 TOO_LARGE = ("msg_too_long", "msg_blocks_too_long", "msg_blocks_too_many")
+# Codes of our own.
+PERSONA_REFUSED = "persona_refused"  # the app lacks the scope for an agent's own name and icon
+NOTHING_TO_UPLOAD = "nothing_to_upload"
 
 _CODES = {
     Remedy.RETRY: (
@@ -39,12 +41,13 @@ _CODES = {
         "message_not_owned_by_app channel_type_not_supported unknown_method missing_recipient_user_id "
         "missing_recipient_team_id "
         # Of an upload
-        "upload_refused file_uploads_disabled file_uploads_except_images_disabled file_type_not_allowed "
+        f"{NOTHING_TO_UPLOAD} upload_refused file_uploads_disabled "
+        "file_uploads_except_images_disabled file_type_not_allowed "
         "file_upload_size_restricted storage_limit_reached posting_to_channel_denied file_not_found "
         "slack_connect_file_upload_sharing_blocked slack_connect_blocked_file_type "
         # Of a reaction or a look-up
         "already_reacted no_reaction invalid_name too_many_reactions user_not_found user_not_visible "
-        "user_not_in_channel no_such_subteam plan_upgrade_required method_not_supported_for_channel_type"
+        "user_not_in_channel no_such_subteam plan_upgrade_required method_not_supported_for_channel_type not_authorized"
     ),
 }
 _REMEDIES = {code: remedy for remedy, codes in _CODES.items() for code in codes.split()}

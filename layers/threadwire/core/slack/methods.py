@@ -4,3 +4,4 @@ START, APPEND, STOP = "chat.startStream", "chat.appendStream", "chat.stopStream"
 POST, UPDATE, DELETE = "chat.postMessage", "chat.update", "chat.delete"
 REACT, UNREACT = "reactions.add", "reactions.remove"
 STAGE, SHARE = "files.getUploadURLExternal", "files.completeUploadExternal"  # the first includes sending the bytes
+SET_STATUS = "agents.sessions.setStatus"

@@ -5,12 +5,15 @@ is known by its id, or by a name that was made from its post's.
 """
 
 import hashlib
+import json
 
 from threadwire.core.base import limits
 from threadwire.core.base.ports import Json
+from threadwire.core.chat.buttons import Action
 from threadwire.core.chat.ids import ts_order
+from threadwire.core.slack.buttons import button
 from threadwire.core.slack.markup import plain
-from threadwire.core.slack.render import Message
+from threadwire.core.slack.render import Message, Rendered
 from threadwire.core.slack.render.blocks import Block, preview
 from threadwire.core.slack.requests import METADATA_TYPE
 from threadwire.core.thread.posts import Part, Post
@@ -27,7 +30,7 @@ def metadata(post: Post, part: int, digest: str = "", *, is_preface: bool = Fals
 
 def binding_of(message: Json) -> str:
     """The Binding that one of our own messages spoke for. It is empty on a stream that has not stopped."""
-    return str(_tag_of(message).get("binding", ""))
+    return str(tag_of(message).get("binding", ""))
 
 
 def filename(post: Post) -> str:
@@ -48,7 +51,7 @@ def adopt(post: Post, ours: list[Json], others_ts: set[str], now: float) -> None
     uploads: list[str] = []
     preface: dict[int, list[str]] = {}
     for message in ours:
-        ts, tag = message["ts"], _tag_of(message)
+        ts, tag = message["ts"], tag_of(message)
         if ts in post.surplus:
             continue
         if _has_its_file(post, message):
@@ -74,9 +77,35 @@ def adopt(post: Post, ours: list[Json], others_ts: set[str], now: float) -> None
         part.remains = _at_rest(next(message for message in ours if message["ts"] == part.ts))
 
 
+def has_lost_a_tag(post: Post, ours: list[Json]) -> bool:
+    """Whether a message that is known to have been written with metadata has come back without."""
+    written = {part.ts for part in post.parts if part.digest}
+    return any(message["ts"] in written and not tag_of(message) for message in ours)
+
+
+def tagged_by_content(post: Post, ours: list[Json], rendered: Rendered, others_ts: set[str]) -> list[Json]:
+    """For `adopt`, where Slack keeps no metadata: the post's messages get theirs back, and other untagged ones go.
+
+    Otherwise any finished message would pass for an open stream, and be overwritten.
+    """
+    known = {part.ts for part in post.parts}
+    places = {plain(message.text): metadata(post, n, is_preface=True) for n, message in enumerate(rendered.preface)}
+    places |= {plain(message.text): metadata(post, n) for n, message in enumerate(rendered.messages, post.kept)}
+    its_stop_button = button(Action.STOP, post.id)["value"]
+    kept = []
+    for message in ours:
+        if tag_of(message) or message["ts"] in known or message.get("files"):
+            kept.append(message)
+        elif message["ts"] not in others_ts and (tag := places.pop(plain(message.get("text", "")), None)):
+            kept.append(message | {"metadata": tag})
+        elif json.dumps(its_stop_button) in json.dumps(message.get("blocks")):
+            kept.append(message)
+    return kept
+
+
 def collect_strays(post: Post, ours: list[Json]) -> None:
     """The post's thread is gone. Of `ours` at the top of the channel, mark those meant for it to be deleted."""
-    strays = [m["ts"] for m in ours if _tag_of(m).get("thread") == post.thread.root or _has_its_file(post, m)]
+    strays = [m["ts"] for m in ours if tag_of(m).get("thread") == post.thread.root or _has_its_file(post, m)]
     post.surplus = list(dict.fromkeys([*post.surplus, *strays]))
     post.parts, post.kept = [], 0
 
@@ -106,7 +135,7 @@ def _has_its_file(post: Post, message: Json) -> bool:
     return any(file.get("id") in ids or file.get("name") == filename(post) for file in message.get("files", ()))
 
 
-def _tag_of(message: Json) -> Json:
+def tag_of(message: Json) -> Json:
     given = message.get("metadata") or {}
     return (given.get("event_payload") or {"post": ""}) if given.get("event_type") == METADATA_TYPE else {}
 

@@ -11,6 +11,7 @@ from typing import NamedTuple, Protocol
 
 from threadwire.core.chat.content import ReplyView
 from threadwire.core.chat.errors import ChatError
+from threadwire.core.chat.ids import ThreadId
 from threadwire.core.thread.posts import Post
 
 
@@ -45,6 +46,12 @@ class Recipient(NamedTuple):
 
     user: str
     home: str
+
+
+class SessionStatus(Enum):
+    WORKING = auto()
+    WAITING = auto()  # for a person's answer or approval
+    IDLE = auto()
 
 
 class StepKind(Enum):
@@ -92,6 +99,12 @@ class Publisher(Protocol):
 
     def look(self, post: Post, others: set[str]) -> None:
         """Set the post's `parts` to what the thread really holds. `others` are the messages of other posts."""
+
+    @property
+    def session_status(self) -> SessionStatus | None:
+        """What this publisher's own calls have last made the platform show; None before any has."""
+
+    def set_session_status(self, thread: ThreadId, status: SessionStatus) -> None: ...
 
     def add_reaction(self, channel: str, ts: str, emoji: str) -> None: ...
 
