@@ -33,9 +33,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--only", action="append", choices=names, metavar="CHECK", help=f"only this check, of: {', '.join(names)}")
     add("--report", type=Path, default="threadwire-selftest.json", metavar="FILE", help="default: %(default)s")
     deployment.add_arguments(parser)
-    parser.epilog = (
-        "It posts in the channel and deletes what it posted. No agent is called. Exits with 1 unless all holds."
-    )
+    parser.epilog = "It deletes what it posts, and calls no agent. Exits with 1 unless every check holds or is skipped."
 
 
 def run(args: argparse.Namespace) -> int:

@@ -93,7 +93,6 @@ class Directory:
         self.users: dict[str, User] = {}
         self.channels: dict[str, Channel] = {}
         self.apps: dict[str, Json] = {}  # the manifests of those that were made through the API
-        self.is_agent = False  # the app's manifest has `agent_view`
         self.scopes: set[str] = set()  # of the bot token
         self.groups = {APPROVERS: [ENGINEER, LEAD]}
         self.group_handles = {APPROVERS: "approvers"}  # any other group's handle is its id in lower case
@@ -122,6 +121,10 @@ class Directory:
 
     def open_dm(self, user: str) -> str:
         return self.add_channel(f"D{user[1:]}", "Threadwire", [BOT_USER, user]).id
+
+    @property
+    def is_agent(self) -> bool:
+        return "assistant:write" in self.scopes
 
     def need_scope(self, scope: str) -> None:
         if scope not in self.scopes:

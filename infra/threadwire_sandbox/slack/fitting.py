@@ -9,6 +9,8 @@ def fit_to_config(workspace: Workspace, config: Config) -> None:
     """What the workspace already has stays as it is."""
     groups = [*config.connection.spec.direct_messages.allowed_groups]
     with workspace.lock:
+        if config.connection.spec.agent_view:
+            workspace.declare_agent()
         for binding in config.bindings():
             chat = binding.spec.chat
             for number, channel in enumerate(chat.channel_ids, 1):

@@ -94,6 +94,10 @@ class Workspace(WebApi):
         with self.lock:
             return channels.remove_app(self, self.channels[channel], user)
 
+    def declare_agent(self) -> None:
+        """As reinstalling the app from a manifest with `agent_view` does."""
+        self.scopes.add("assistant:write")
+
     def stop_session(self, channel: str, root: str, *, user: str = ENGINEER) -> list[Json]:
         """Press Slack's own Stop, which only an app that `is_agent` has."""
         with self.lock:

@@ -56,7 +56,7 @@ class SlackSelfTest:
         self._chat = chat
         self._publisher = publisher
         self._runtime = runtime
-        self._checks: dict[Assumption, Callable[[ThreadId], None]] = {
+        self._checks: dict[Assumption, Callable[[ThreadId], object]] = {
             Assumption.STREAM: self._stream,
             Assumption.LAYOUTS: self._layouts,
             Assumption.LONG_ANSWER: lambda thread: self._whole(thread, samples.long_answer()),

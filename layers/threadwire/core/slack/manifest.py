@@ -2,8 +2,10 @@
 
 import re
 
+from threadwire.core.base import resources
 from threadwire.core.base.ports import Json
 from threadwire.core.config import Binding, Config
+from threadwire.core.linking.servers import links_people
 
 # `files:write` is for the end of a long answer, and `users:*` for the author line and the checks on guests.
 _ALWAYS = {"chat:write", "files:write", "users:read", "users:read.email"}
@@ -15,6 +17,7 @@ _EVENTS = {
     "groups:history": "message.groups",
     "im:history": "message.im",
     "channels:join": "channel_created",
+    "assistant:write": "agent_session_stopped",  # without it Slack draws no Stop
 }
 # What decides whether a channel is served under a pattern of names.
 _CHANNEL_EVENTS = (
@@ -36,6 +39,7 @@ DISPENSABLE = {
     "files:read": "agents get no files",
     "commands": 'messages have no "Ask the agent" shortcut',
     "chat:write.customize": "agents speak under the app's name and icon",
+    "assistant:write": "threads show no status and only Threadwire's own Stop",
 }
 
 
@@ -57,6 +61,7 @@ def scopes_of(config: Config, binding: Binding) -> set[str]:
         "usergroups:read": groups_of(config, binding),
         "im:history": binding.id == config.connection.direct_message_binding_id,
         "channels:join": chat.channels and chat.channels.join,
+        "assistant:write": config.connection.spec.agent_view,
         "files:read": chat.files.receive,
         "chat:write.customize": chat.display_name or chat.icon,
     }
@@ -70,7 +75,13 @@ def manifest(config: Config, name: str, request_url: str) -> Json:
     if config.has_name_patterns:
         events += _CHANNEL_EVENTS
     features: Json = {"shortcuts": [_SHORTCUT]} if "commands" in scopes else {}
+    if view := config.connection.spec.agent_view:
+        prompts = [{"title": prompt.title, "message": prompt.message} for prompt in view.suggested_prompts]
+        features["agent_view"] = {"agent_description": view.description, "suggested_prompts": prompts}
     oauth: Json = {"scopes": {"bot": scopes}}
+    if links_people(config) and request_url:  # Sign in with Slack proves who has opened a link
+        oauth["scopes"]["user"] = ["openid"]
+        oauth["redirect_urls"] = [request_url.removesuffix(resources.SLACK_PATH) + resources.LINK_PATH + "/slack"]
     return {
         "display_information": {"name": name, "description": "Joins Slack threads to AI agents"},
         "features": {

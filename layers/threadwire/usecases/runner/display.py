@@ -1,14 +1,16 @@
-"""All that a runner does to the chat: the open reply, the closed posts and the reactions."""
+"""All that a runner does to the chat: the open reply, the closed posts, the reactions and the status."""
 
 from collections.abc import Callable
 from dataclasses import replace
 
+from threadwire.core.thread.publisher import SessionStatus
 from threadwire.core.turn import outbox
 from threadwire.core.turn.state import ThreadState
 from threadwire.usecases.base.services import Services
 from threadwire.usecases.runner.courier import Courier
 from threadwire.usecases.runner.live import LiveReply
 from threadwire.usecases.runner.reactions import Reactions
+from threadwire.usecases.runner.session_status import StatusSign
 
 
 class Display:
@@ -23,6 +25,7 @@ class Display:
         self._publisher = services.open_publisher()
         self._courier = Courier(services, state, self._publisher, guard)
         self._reactions = Reactions(services, state, self._publisher)
+        self._sign = StatusSign(services, state, self._publisher, guard)
         self._live = LiveReply(state, self._courier, self._publisher)
 
     def plan(self) -> None:
@@ -39,11 +42,12 @@ class Display:
             self._publisher.renew_permit(need)
             self._live.asked()
             reactions.add()
-        return self.tidy() or (not self._state.waits_for_chat and self._live.write())
+        return self.tidy() or (not self._state.waits_for_chat and self._live.write()) or self._sign.update()
 
     def tidy(self) -> bool:
         """One step for a closed post or, after those, for a reaction. False if none is due."""
-        if self._courier.deliver_next():
+        # The end of work is told before its last post, so that after a crash there is still a post to come back for.
+        if (self._sign.status is not SessionStatus.WORKING and self._sign.update()) or self._courier.deliver_next():
             return True
         if self._reactions.next_time() != self._state.now:
             return False
