@@ -34,6 +34,7 @@ from threadwire.core.slack.reading import Named, named_ids, readable
 from threadwire.core.slack.render import declared_mentions, unusable
 from threadwire.core.slack.render.content import link_notice
 from threadwire.core.slack.requests import SUBTYPES_WITH_CONTENT, queued_message
+from threadwire.core.slack.shortcuts import read_shortcut
 
 _NAMES_AT_ONCE = 20
 _PROCESSING_WAITS = (0.5, 1, 1.5, 2)
@@ -60,6 +61,8 @@ class SlackChat:
     def read_event(self, event: QueuedEvent) -> Incoming | Press | None:
         if event.source is Source.PRESS:
             return parse_press(event.payload)
+        if event.source is Source.SHORTCUT:
+            return read_shortcut(event, self.us())
         return events.read_incoming(event, self.us(event.payload["installation"]))
 
     def is_direct(self, channel: str) -> bool:
@@ -149,6 +152,9 @@ class SlackChat:
     def texts(self, messages: Sequence[ChatMessage], *, as_request: bool = False) -> list[str]:
         names, us = self._names(named_ids(*(message.raw for message in messages))), self.us().user
         return [well_formed(readable(message.raw, names, without=us if as_request else "")) for message in messages]
+
+    def names_in(self, message: ChatMessage) -> dict[str, str]:
+        return self._names(named_ids(message.raw))
 
     def queue_again(self, message: ChatMessage) -> None:
         queued = queued_message(message.raw | {"channel": message.channel}, {}, is_shared=True)

@@ -1,6 +1,6 @@
 """What the use cases need from a chat platform. Every method that calls it raises `ChatError`."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple, Protocol
 
 from threadwire.core.agents.messages import Actor, Pause
@@ -80,6 +80,9 @@ class Chat(Layout, Protocol):
 
         As a request, a message loses its mention of us.
         """
+
+    def names_in(self, message: ChatMessage) -> Mapping[str, str]:
+        """By id, the names of the people, groups and channels that it mentions. One that cannot be had is left out."""
 
     def queue_again(self, message: ChatMessage) -> None:
         """Put a message that was read from its thread on the intake queue, as if it had just been delivered."""

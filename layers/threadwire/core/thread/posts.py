@@ -11,6 +11,7 @@ from threadwire.core.base.model import Model
 from threadwire.core.base.ports import Json
 from threadwire.core.base.records import Key
 from threadwire.core.chat.content import Content, Persona, ReplyView
+from threadwire.core.config import Binding
 from threadwire.core.thread.head import live_key
 from threadwire.core.thread.rows import Row
 
@@ -105,6 +106,12 @@ class Post(Row):
 
     def key(self) -> Key:
         return live_key(self.thread, f"post/{self.id}")
+
+    def speak_for(self, binding: Binding) -> None:
+        chat = binding.spec.chat
+        self.binding = binding.id
+        if chat.display_name or chat.icon:
+            self.persona = Persona(name=chat.display_name or "", icon=chat.icon or "")
 
     @property
     def stage(self) -> Stage:
