@@ -16,6 +16,7 @@ from threadwire.bootstrap import hosted
 from threadwire.core.agents.measurement import Measurement
 from threadwire.core.agents.messages import Actor, Request, Task
 from threadwire.core.agents.port import Conversation
+from threadwire.core.base.bucket import NotInBucket
 from threadwire.core.base.cache import Cache
 from threadwire.core.chat.port import Channel
 from threadwire.core.hosted.transcript import Entry
@@ -77,6 +78,16 @@ class Telemetry:
         self.counts[(metric, *(dimensions or {}).values())] += value
 
 
+class Bucket(dict):
+    def put(self, key, chunks):
+        self[key] = b"".join(chunks)
+
+    def read(self, key):
+        if key not in self:
+            raise NotInBucket(key)
+        yield self[key]
+
+
 class Clock(SystemRuntime):
     ahead = 0
 
@@ -92,7 +103,7 @@ class Hosted:
     def __init__(self, *resources, secrets=None, **parts):
         self.runtime, self.chat, self.telemetry = Clock(), Chat(), Telemetry()
         self.store = DynamoDb(aws_client("dynamodb"), new_stack(), self.runtime)
-        self.secrets = CachedSecrets(secrets)
+        self.secrets, self.bucket = CachedSecrets(secrets), Bucket()
         self.commit, self.leaves_at = self.store.commit, math.inf
         self.deploy(*resources, **parts)
         self.new_thread()

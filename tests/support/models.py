@@ -14,7 +14,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 
 from tests.support.http_stub import Response, stub
-from tests.support.model_apis import anthropic, chat, converse, gemini, responses
+from tests.support.model_apis import anthropic, chat, converse, gemini, responses, rules
 from tests.support.model_apis.chat import check_chat
 from tests.support.model_apis.converse import check_converse, check_shape
 
@@ -94,6 +94,13 @@ class Model:
     def conversation(self, number=-1):
         """A request's messages, as one text."""
         return "\n".join(_strings(self._apis[number].messages(self.bodies[number])))
+
+    def grows(self, earlier, later):
+        """Whether one request's messages begin with all of another's."""
+        first, second = (
+            rules.without_cache_points(self._apis[each].messages(self.bodies[each])) for each in (earlier, later)
+        )
+        return second[: len(first)] == first
 
     def results(self, number=-1):
         return self._apis[number].results(self.bodies[number])

@@ -1,5 +1,6 @@
 import pytest
 
+from tests.support.emulator import emulator
 from tests.support.http_stub import Response, stub
 from tests.support.models import scripted_model
 from threadwire.adapters.aws import regional
@@ -20,3 +21,8 @@ def server():
     """The server of an HTTP tool."""
     with stub(lambda request: Response(200, b"93% full")) as running:
         yield running
+
+
+@pytest.fixture
+def aws(model, monkeypatch):
+    monkeypatch.setenv("AWS_ENDPOINT_URL", emulator().url)

@@ -10,7 +10,7 @@ from datetime import UTC, datetime
 
 import pytest
 
-from tests.support.emulator import aws_client, emulator
+from tests.support.emulator import aws_client
 from tests.support.hosted import HOST, Hosted, agent, tool
 from tests.support.http_stub import Cut, Response
 from tests.support.mcp_server import mcp_server
@@ -89,11 +89,6 @@ def test_a_schema_never_makes_threadwire_fetch_anything(server):
     with pytest.raises(BadArguments):
         checked('{"a": 1}', {"type": "object", "properties": {"a": {"$dynamicRef": f"{server.url}/schema"}}})
     assert not server.requests
-
-
-@pytest.fixture
-def aws(model, monkeypatch):
-    monkeypatch.setenv("AWS_ENDPOINT_URL", emulator().url)
 
 
 def test_a_lambda_function_gets_the_arguments_as_its_event(model, aws):
@@ -236,7 +231,7 @@ def test_the_live_checks_name_what_is_wrong_and_the_probe_spends_nothing(model, 
     hosted.deploy(agent(model=model.spec(), guidance="Use @fleet."), mcp(fleet, allowedTools=["reboot"]))
     faults = {each.subject: each.detail for each in hosted.examine() if not each.ok}
 
-    assert faults["Agent default/helper, model scripted"].startswith("HTTP 403. Check its API key")
+    assert faults["Agent default/helper, model scripted"].startswith("HTTP 403: secret-detail. Check its API key")
     assert faults["Agent default/helper, tool fleet"].startswith("the server has no tool named reboot.")
 
 
@@ -244,7 +239,7 @@ def test_the_live_check_passes_on_why_bedrock_refuses_a_model(model):
     hosted = Hosted(agent(model=model.spec("bedrock")))
     model.script(refuse(400, "ValidationException", "Use an inference profile."))
     (fault,) = [each.detail for each in hosted.examine() if not each.ok]
-    assert fault.startswith("ValidationException: Use an inference profile. Check its name")
+    assert fault.startswith("HTTP 400 ValidationException: Use an inference profile. Check its name")
 
 
 @pytest.mark.parametrize(("most", "offered"), [(3, 3), (2, 1)])

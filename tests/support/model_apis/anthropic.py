@@ -14,6 +14,8 @@ def check(body, request):
     assert json.dumps(body).count('"cache_control"') <= 4, "A maximum of 4 blocks with cache_control may be provided"
     for name, schema in tools(body).items():
         rules.check_claude_tool(name, schema)
+    for node in rules.walk(body["messages"]):
+        assert node.get("type") != "document" or node["source"]["media_type"] == "application/pdf", rules.ONLY_PDF
     called, ids = [], []
     for place, message in enumerate(body["messages"]):
         blocks = message["content"]

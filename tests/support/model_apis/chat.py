@@ -25,6 +25,12 @@ def check_chat(body):
             called = [each["id"] for each in message.get("tool_calls", ())]
         last = message["role"]
     assert not called and last != "assistant"
+    for message in body["messages"]:
+        for part in message["content"] if isinstance(message.get("content"), list) else ():
+            assert part["type"] == "text" or message["role"] == "user", "only a user's message can hold a file"
+            assert part["type"] != "file" or part["file"]["file_data"].startswith("data:application/pdf;"), (
+                rules.ONLY_PDF
+            )
     for name, schema in tools(body).items():
         rules.check_openai_tool(name, schema)
     if body["model"].startswith(("gpt-5.6", "gpt-6")) and body.get("tools"):

@@ -36,12 +36,27 @@ def check_converse(body):
     assert json.dumps(body).count('{"cachePoint"') <= 4
     for point in (node["cachePoint"] for node in rules.walk(body) if "cachePoint" in node):
         assert "ttl" not in point or _CACHES_FOR_AN_HOUR.search(body["modelId"]), "extraneous key [ttl]"
+    _check_files(messages)
     if "claude" in body["modelId"]:
         _check_claude(body)
     elif "nova" in body["modelId"]:
         for name, schema in tools(body).items():
             assert "-" not in name, "Model produced invalid sequence as part of ToolUse"
             assert schema.keys() <= {"type", "properties", "required"}, "extraneous key is not permitted"
+
+
+def _check_files(messages):
+    images, documents = (
+        [node[kind] for node in rules.walk(messages) if kind in node] for kind in ("image", "document")
+    )
+    assert len(images) <= 20 and len(documents) <= 5, "too many images or documents"
+    assert len({each["name"] for each in documents}) == len(documents), (
+        "Messages can't contain duplicate document names"
+    )
+    assert all(re.fullmatch(r"( ?[A-Za-z0-9()\[\]-])+", each["name"]) for each in documents), "a document's name"
+    for message in messages:
+        kinds = {kind for block in message["content"] for kind in block}
+        assert "document" not in kinds or "text" in kinds, "A text block must be included when using documents"
 
 
 def _check_claude(body):

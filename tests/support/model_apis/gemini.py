@@ -15,6 +15,9 @@ def check(body, request):
     for name, schema in tools(body).items():
         assert re.match(r"[A-Za-z_]", name), "Invalid function name. Must start with a letter or an underscore"
         rules.check_tool(name, schema)
+    for node in rules.walk(body["contents"]):
+        media_type = node.get("mimeType") or node.get("mime_type") or "image/"
+        assert media_type.startswith(("image/", "application/pdf")), rules.ONLY_PDF
     called = []
     for place, content in enumerate(body["contents"]):
         parts = content["parts"]

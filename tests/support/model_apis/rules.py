@@ -10,6 +10,7 @@ from jsonschema import Draft202012Validator
 from tests.support.http_stub import Cut, event_stream
 
 BINDS_THINKING = re.compile(r"claude-(fable-5-[12]|(opus|sonnet)-5-[56]|haiku-5-5)")
+ONLY_PDF = "Unsupported MIME type: a document must be a PDF"
 STALE = "Invalid `signature` in `thinking` block. The block is bound to a different conversation."
 
 
@@ -31,7 +32,7 @@ def named_events(events):
 
 
 def signature(*signed):
-    digest = hashlib.sha256(json.dumps(_without_cache_points(signed), sort_keys=True).encode()).digest()
+    digest = hashlib.sha256(json.dumps(without_cache_points(signed), sort_keys=True).encode()).digest()
     return base64.b64encode(digest[:18]).decode()
 
 
@@ -40,11 +41,11 @@ def claude_signature(model, thinking, *prefix):
     return signature(model, thinking, prefix if BINDS_THINKING.search(model) else ())
 
 
-def _without_cache_points(value):
+def without_cache_points(value):
     if isinstance(value, dict):
-        return {key: _without_cache_points(each) for key, each in value.items() if key != "cache_control"}
+        return {key: without_cache_points(each) for key, each in value.items() if key != "cache_control"}
     if isinstance(value, list | tuple):
-        return [_without_cache_points(each) for each in value if not (isinstance(each, dict) and "cachePoint" in each)]
+        return [without_cache_points(each) for each in value if not (isinstance(each, dict) and "cachePoint" in each)]
     return value
 
 

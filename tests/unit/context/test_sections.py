@@ -59,7 +59,8 @@ def test_the_sections_come_in_their_order_and_only_when_they_apply():
         passages=entries,
         tools=[ToolSpec.of("logs", "Reads logs.", {})],
     )
-    assert list(everything.sizes()) == list(Section)[: list(Section).index(Section.TOOLS) + 1]
+    in_order = list(Section)[: list(Section).index(Section.TOOLS) + 1]
+    assert list(everything.sizes()) == [section for section in in_order if section is not Section.FILES]
     assert [section for section, _ in prompt().system] == [Section.INSTRUCTIONS] * 2
 
 

@@ -38,6 +38,8 @@ def open_endpoint(model: LanguageModel, credentials: Credentials, prompt: Prompt
     profile = converse.profile
     is_claude = profile.get("bedrock_thinking_variant") == "anthropic"
     settings = claude_settings(model, profile, prompt) if is_claude else common_settings(model)
+    if is_claude:
+        settings["citations"] = True  # or Bedrock gives it only the text of a PDF, and none of its pictures
     # True leaves `ttl` out. That means five minutes, and a model without the choice refuses the field.
     lasts_an_hour = prompt.cache_lifetime == "1h" and "1h" in profile.get("supported_cache_retentions", ())
     ttl = ("1h" if lasts_an_hour else True) if model.takes_cache_points else None

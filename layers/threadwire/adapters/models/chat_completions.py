@@ -71,11 +71,14 @@ class ChatModel(OpenAIChatModel):
         for message in mapped:
             follows = messages[-1]["role"] if messages and message["role"] == "user" else None
             if follows == "user":
-                messages[-1]["content"] += f"\n\n{message['content']}"
+                messages[-1]["content"] = _joined(messages[-1]["content"], message["content"])
             elif follows == "tool" and _MISTRAL.search(self._family):
                 messages += [{"role": "assistant", "content": "Noted."}, message]
             else:
                 messages.append(message)
+        for message in messages:
+            if message["role"] == "user":
+                message["content"] = _plain_if_text(message["content"])
         return messages
 
 
@@ -107,6 +110,18 @@ class _RepairedStream(OpenAIStreamedResponse):
             yield chunk
         if blocks:
             self.provider_details = {**(self.provider_details or {}), GATEWAY_BLOCKS: blocks}
+
+
+def _joined(*contents: str | list[Json]) -> list[Json]:
+    lists = ([{"type": "text", "text": each}] if isinstance(each, str) else each for each in contents)
+    return [*parts for parts in lists]
+
+
+def _plain_if_text(content: str | list[Json]) -> str | list[Json]:
+    """A server for models that read only text may refuse a list of parts."""
+    if isinstance(content, str) or any(part["type"] != "text" for part in content):
+        return content
+    return "\n\n".join(part["text"] for part in content)
 
 
 def _repaired(call: ChoiceDeltaToolCall, fragments: CallFragments) -> ChoiceDeltaToolCall:

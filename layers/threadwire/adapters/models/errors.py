@@ -23,6 +23,8 @@ _TOO_LONG = re.compile(
 _REFUSED_REASONING = re.compile(
     r"signature|thinking.{0,3} block|encrypted[ _]content|reasoning(_content|_details|')", re.I
 )
+# Some servers answer a file that their model cannot read with a 404 or a 500.
+_REFUSED_FILE = re.compile(r"image input|mmproj|not (a )?multi-?modal|(failed|unable) to \w+ (the )?image", re.I)
 _FILTERED = re.compile(r"content_?(filter|policy)|ResponsibleAIPolicyViolation", re.I)
 _CODE = re.compile(r"[\w.-]{1,64}", re.ASCII)
 
@@ -82,6 +84,8 @@ def _trouble(error: exceptions.ModelAPIError, status: int | None, words: str) ->
         return Trouble.TOO_LONG
     if _FILTERED.search(words):
         return Trouble.DECLINED
+    if _REFUSED_FILE.search(words):
+        return Trouble.INVALID
     if status in (401, 403) or isinstance(error, exceptions.ModelAuthenticationError):
         return Trouble.UNAUTHORIZED
     if status == 404 or isinstance(error, exceptions.ModelNotFoundError):

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from pydantic_ai.messages import (
+    BinaryContent,
     CachePoint,
     InstructionPart,
     ModelMessage,
@@ -61,18 +62,20 @@ class LibraryRequest:
         for place, (message, kept) in enumerate(zip(messages, stored, strict=True)):
             if place < first_valid or not self._is_accepted(kept):
                 kept = None
+            files = list(_file_parts(message, prompt))
             if message.role == "assistant":
                 self.messages.append(self._response(message, kept))
             elif message.role == "tool":
                 call = self._sent_calls[message.call_id]
-                self._add_part(ToolReturnPart(call.tool_name, message.text, call.tool_call_id))
+                self._add_part(ToolReturnPart(call.tool_name, _result(message.text, files), call.tool_call_id))
             else:
-                self._add_part(UserPromptPart(message.text))
+                self._add_part(UserPromptPart([*files, message.text] if files else message.text))
             if place in cache_after:
                 self._add_part(UserPromptPart([CachePoint(ttl=self.endpoint.cache_ttl)]))
             if self.endpoint.binds_reasoning:
                 sent = (message.role == "assistant", message.text, message.calls, kept and message.reasoning)
                 self._digest.update(ascii(sent).encode())
+                self._digest.update("".join(ascii(each.text) for each in message.files).encode())
 
     def _is_accepted(self, kept: Reasoning | None) -> bool:
         if kept is None or kept.model != self.model_id:
@@ -111,6 +114,22 @@ class LibraryRequest:
         return ModelResponse(
             parts, model_name=self.endpoint.model.model_name, provider_name=provider, provider_details=details
         )
+
+
+def _file_parts(message: Message, prompt: Prompt) -> Iterator[str | BinaryContent]:
+    for each in message.files:
+        yield each.text
+        if each.sends_bytes:
+            yield BinaryContent(
+                prompt.contents[each.file.key], media_type=each.file.media_type, identifier=each.file.id
+            )
+
+
+def _result(text: str, files: list[str | BinaryContent]) -> str | list[str | BinaryContent]:
+    """With its texts as one, since some providers would be sent a list of them as JSON."""
+    text = "\n".join([text, *(part for part in files if isinstance(part, str))])
+    binary = [part for part in files if isinstance(part, BinaryContent)]
+    return [text, *binary] if binary else text
 
 
 def _layout(message: Message, kept: Reasoning | None) -> list[StoredPart]:

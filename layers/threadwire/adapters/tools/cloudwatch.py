@@ -2,18 +2,26 @@
 
 import json
 import math
+import re
 from collections.abc import Callable
 from datetime import UTC, datetime
 from fnmatch import fnmatchcase
 from typing import Any
 
+from botocore.exceptions import BotoCoreError, ClientError
+from urllib3.exceptions import HTTPError
+
+from threadwire.adapters.aws.graphs import draw_graph
 from threadwire.adapters.aws.regional import client
+from threadwire.core.agents.images import BadImage
 from threadwire.core.base import limits
 from threadwire.core.base.ports import Json
 from threadwire.core.base.text import cut
 from threadwire.core.config.tool import CloudWatch
 from threadwire.core.hosted import results
+from threadwire.core.hosted.arguments import window
 from threadwire.core.hosted.results import Result
+from threadwire.core.hosted.tool_files import image_file
 
 _ALARM_TYPES = ["MetricAlarm", "CompositeAlarm"]
 _ALARM_FIELDS = (
@@ -28,14 +36,15 @@ def read(tool: CloudWatch, arguments: Json, seconds: float, now: Callable[[], fl
     aws = client("logs" if tool.read == "logs" else "cloudwatch", tool.region, seconds / _CALLS_A_READ)
     if tool.read == "alarms":
         return _alarms(aws, arguments.get("name"))
-    try:
-        end = _instant(arguments["end"]) if "end" in arguments else now()
-        start = end - arguments.get("minutes", 60) * limits.MINUTE
-        _stamp(start), _stamp(end)
-    except ValueError, OverflowError:
-        return results.not_run("end must be a time such as 2026-01-31T14:00:00Z")
+    start, end = window(arguments, now())
     if tool.read == "metrics":
-        return _metric(aws, arguments, start, end, now())
+        period = _period(start, end, now())
+        points = _metric(aws, arguments, start, end, period)
+        if not points:
+            return Result("No data in that window. A metric is found only with all of its dimensions.")
+        if "graph" not in arguments:
+            return Result(points)
+        return _with_graph(Result(points), tool, arguments, _widget(arguments, start, end, period), seconds)
     if not any(fnmatchcase(arguments["group"], allowed) for allowed in tool.log_groups):
         return results.not_run(f"the only log groups that it may read are {', '.join(tool.log_groups)}")
     deadline = now() + seconds / _CALLS_A_READ
@@ -65,11 +74,14 @@ def _alarms(aws: Any, name: str | None) -> Result:
     return Result(json.dumps(shown, ensure_ascii=False, default=lambda moment: _stamp(moment.timestamp())))
 
 
-def _metric(aws: Any, arguments: Json, start: float, end: float, now: float) -> Result:
+def _period(start: float, end: float, now: float) -> int:
     # CloudWatch keeps minutes for 15 days, five minutes for 63, and then hours.
     age = (now - start) / limits.DAY
     grain = limits.MINUTE if age < 15 else 5 * limits.MINUTE if age < 63 else limits.HOUR
-    period = grain * math.ceil((end - start) / limits.CLOUDWATCH_POINTS / grain)
+    return grain * math.ceil((end - start) / limits.CLOUDWATCH_POINTS / grain)
+
+
+def _metric(aws: Any, arguments: Json, start: float, end: float, period: int) -> str:
     statistic = arguments.get("statistic", "Average")
     dimensions = [{"Name": name, "Value": value} for name, value in arguments.get("dimensions", {}).items()]
     metric = {"Namespace": arguments["namespace"], "MetricName": arguments["metric"], "Dimensions": dimensions}
@@ -79,10 +91,31 @@ def _metric(aws: Any, arguments: Json, start: float, end: float, now: float) -> 
         EndTime=datetime.fromtimestamp(end, UTC),
     )["MetricDataResults"]
     points = sorted(zip(series["Timestamps"], series["Values"], strict=True))
-    if not points:
-        return Result("No data in that window. A metric is found only with all of its dimensions.")
     lines = (f"{_stamp(at.timestamp())} {value:.6g}" for at, value in points)
-    return Result("\n".join([f"{statistic} for each {period} s", *lines]))
+    return "\n".join([f"{statistic} for each {period} s", *lines]) if points else ""
+
+
+def _widget(arguments: Json, start: float, end: float, period: int) -> Json:
+    statistic = arguments.get("statistic", "Average")
+    metric = [arguments["namespace"], arguments["metric"], *[*pair for pair in arguments.get("dimensions", {}).items()]]
+    return {
+        "title": f"{arguments['metric']}, {statistic} (UTC)",
+        "metrics": [metric],
+        "stat": statistic,
+        "period": period,
+        "start": _stamp(start),
+        "end": _stamp(end),
+    }
+
+
+def _with_graph(points: Result, tool: CloudWatch, arguments: Json, widget: Json, seconds: float) -> Result:
+    """The points stand if there is no graph."""
+    name = re.sub(r"[^\w-]+", "-", arguments["metric"], flags=re.ASCII)[: limits.FILE_NAME_UNITS // 2]
+    try:
+        graph = image_file(name, draw_graph(widget, tool.region, seconds / _CALLS_A_READ))
+    except BotoCoreError, ClientError, HTTPError, BadImage:
+        return points.noting("The graph could not be drawn.")
+    return points._replace(files=(graph,), attached=(graph,) if arguments["graph"] == "attach" else ())
 
 
 def _logs(aws: Any, arguments: Json, start: float, end: float, has_time: Callable[[], bool]) -> Result:
@@ -103,11 +136,6 @@ def _logs(aws: Any, arguments: Json, start: float, end: float, has_time: Callabl
     if request["nextToken"] or len(events) > limits.CLOUDWATCH_EVENTS:
         lines.append("[The window was not read to its start. Narrow it or the filter.]")
     return Result("\n".join(lines) or "No events in that window.")
-
-
-def _instant(text: str) -> float:
-    moment = datetime.fromisoformat(text)
-    return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
 
 
 def _stamp(at: float) -> str:

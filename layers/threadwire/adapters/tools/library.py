@@ -18,7 +18,7 @@ from threadwire.core.base.ports import Json, Runtime, Secrets
 from threadwire.core.config.agent import Knowledge
 from threadwire.core.config.tool import Function, Http, Tool
 from threadwire.core.hosted import results
-from threadwire.core.hosted.arguments import http_request
+from threadwire.core.hosted.arguments import BadArguments, http_request
 from threadwire.core.hosted.messages import ToolSpec
 from threadwire.core.hosted.results import Result
 
@@ -41,6 +41,8 @@ class Library:
         except AgentError as error:
             never_left = error.fault in (Fault.UNREACHABLE, Fault.UNAUTHORIZED, Fault.REJECTED)
             return (results.not_run if never_left else results.unknown)(error.detail)
+        except BadArguments as error:
+            return results.not_run(str(error))
         except ClientError as error:
             why = f"AWS answered {_code(error)}"
             is_refusal = error.response.get("ResponseMetadata", {}).get("HTTPStatusCode", 500) < 500

@@ -1,5 +1,6 @@
 """Tools on an MCP server. Each listing and each call has a connection of its own, since a function keeps none."""
 
+import base64
 import json
 from collections.abc import AsyncIterator, Awaitable, Callable
 
@@ -7,9 +8,11 @@ import anyio
 import httpx2
 from mcp import Client, MCPError
 from mcp.client.streamable_http import streamable_http_client
+from mcp.types import CallToolResult, ContentBlock
 
 from threadwire.adapters.http.client import trust
 from threadwire.adapters.tools.headers import server_headers
+from threadwire.core.agents.files import File
 from threadwire.core.agents.messages import AgentError, Fault
 from threadwire.core.base import limits
 from threadwire.core.base.ports import Json, Secrets
@@ -17,6 +20,7 @@ from threadwire.core.config.tool import Tool
 from threadwire.core.hosted import results
 from threadwire.core.hosted.messages import ToolSpec
 from threadwire.core.hosted.results import Result
+from threadwire.core.hosted.tool_files import file_or_text
 
 _REFUSALS = (-32601, -32602)  # JSON-RPC's unknown method and invalid parameters
 
@@ -43,24 +47,47 @@ def list_tools(tool: Tool, secrets: Secrets) -> list[ToolSpec]:
 
 
 def call_tool(tool: Tool, name: str, arguments: Json, secrets: Secrets) -> Result:
-    async def call(client: Client) -> Result:
+    async def call(client: Client) -> CallToolResult | Result:
         try:
-            answer = await client.call_tool(name, arguments)
+            return await client.call_tool(name, arguments)
         except MCPError as error:
             if error.code in _REFUSALS:
                 return results.failure("the server refused it", error.message)
             raise
-        parts = [part.text if part.type == "text" else _other(part.model_dump()) for part in answer.content]
-        text = "\n".join(parts) or json.dumps(answer.structured_content, ensure_ascii=False)
-        return results.failure("the tool reported an error", text) if answer.is_error else Result(text)
 
-    return _connected(tool, secrets, tool.spec.timeout, call)
+    answer = _connected(tool, secrets, tool.spec.timeout, call)
+    return answer if isinstance(answer, Result) else _result(answer)
 
 
-def _other(part: Json) -> str:
-    return str(
-        part.get("resource", {}).get("text") or part.get("uri") or f"[A part of type {part['type']} is left out.]"
-    )
+def _result(answer: CallToolResult) -> Result:
+    texts, files = list[str](), list[File]()
+    for block in answer.content:
+        part = _part(block, has_room=len(files) < limits.FILES_A_TURN)
+        if isinstance(part, File):
+            files.append(part)
+        else:
+            texts.append(part)
+    text = "\n".join(texts)
+    if not text and answer.structured_content is not None:
+        text = json.dumps(answer.structured_content, ensure_ascii=False)
+    result = results.failure("the tool reported an error", text) if answer.is_error else Result(text)
+    return result._replace(files=tuple(files))
+
+
+def _part(block: ContentBlock, *, has_room: bool) -> File | str:
+    """A link is named, and never fetched."""
+    fields = block.model_dump()
+    fields = fields.get("resource") or fields
+    encoded = fields.get("data" if block.type == "image" else "blob")
+    if encoded is None:
+        return str(fields.get("text", fields.get("uri") or f"[A part of type {block.type} is left out.]"))
+    if not has_room:
+        return "[A further file is left out.]"
+    try:
+        content = base64.b64decode(encoded)
+    except ValueError:
+        return "[A file is left out: it is not in base64.]"
+    return file_or_text(content, fields.get("mime_type") or "")
 
 
 def _connected[T](tool: Tool, secrets: Secrets, seconds: float, work: Callable[[Client], Awaitable[T]]) -> T:

@@ -54,9 +54,12 @@ def _mention_problems(agent: Agent, scope: Scope) -> Iterator[Problem]:
             if (id := library_id(agent, name)) is None:
                 continue
             short = name.rpartition("/")[2]
-            if id not in library and scope.whole:
+            if id not in library and name in builtin.BUILT_IN:
+                if taken.setdefault(name, id) != id:
+                    yield written.field, f"@{name} would be a second tool named {name}. Rename the other."
+            elif id not in library and scope.whole:
                 known = [each.removeprefix(f"{namespace}/") for each in list(library)[:100]]
-                near = suggestion(name, [*known, *children, builtin.ASK_USER.name])
+                near = suggestion(name, [*known, *children, *builtin.BUILT_IN])
                 yield written.field, f"@{name} is no Tool and no child.{near} For a plain @, write @@."
             elif taken.setdefault(short, id) != id or short in children:
                 yield written.field, f"@{name} would be a second tool named {short}. Rename one."

@@ -49,7 +49,7 @@ def _tool(tool: Tool) -> Iterator[Access]:
     if cloudwatch.read == "alarms":
         yield ("cloudwatch:DescribeAlarmHistory", "cloudwatch:DescribeAlarms"), "*"  # or composite alarms are hidden
     elif cloudwatch.read == "metrics":
-        yield ("cloudwatch:GetMetricData",), "*"  # it has no resource
+        yield ("cloudwatch:GetMetricData", "cloudwatch:GetMetricWidgetImage"), "*"  # they have no resource
     for group in cloudwatch.log_groups:
         yield ("logs:FilterLogEvents",), _arn("logs", cloudwatch.region, f"log-group:{group}:*")
 

@@ -2,9 +2,11 @@
 
 import json
 import re
+from datetime import UTC, datetime
 from typing import Any
 from urllib.parse import quote, urlencode
 
+from threadwire.core.base import limits
 from threadwire.core.base.text import cut, well_formed
 from threadwire.core.hosted.schemas import mismatch
 
@@ -39,6 +41,18 @@ def refuse_undeclared(arguments: dict[str, Any], schema: dict[str, Any]) -> None
     declared = schema.get("properties", {})
     if not schema.get("additionalProperties") and arguments.keys() - declared.keys():
         raise BadArguments(f"the only arguments are: {', '.join(declared) or 'none'}")
+
+
+def window(arguments: dict[str, Any], now: float) -> tuple[float, float]:
+    """The start and the end that `minutes` and `end` mean."""
+    try:
+        moment = datetime.fromisoformat(arguments["end"]) if "end" in arguments else datetime.fromtimestamp(now, UTC)
+        end = moment.replace(tzinfo=moment.tzinfo or UTC).astimezone(UTC).timestamp()
+    except ValueError, OverflowError:
+        raise BadArguments("end must be a time such as 2026-01-31T14:00:00Z") from None
+    if (start := end - arguments.get("minutes", 60) * limits.MINUTE) < 0:
+        raise BadArguments("the window must begin after 1970")
+    return start, end
 
 
 def http_request(method: str, url: str, fixed: dict[str, str], arguments: dict[str, Any]) -> tuple[str, bytes]:

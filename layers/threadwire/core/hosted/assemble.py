@@ -1,7 +1,8 @@
 """One request to a model. It begins with the whole of the request before it, until a trim rebuilds it."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Literal
 
 from threadwire.core.agents.sections import Section
@@ -11,10 +12,11 @@ from threadwire.core.base.model import Model
 from threadwire.core.base.text import size
 from threadwire.core.config.agent import Agent
 from threadwire.core.config.context import AgentContext
+from threadwire.core.hosted import enclosures
 from threadwire.core.hosted.instructions import instructions
 from threadwire.core.hosted.lookups import Lookup, Sources, addition, in_force, start
 from threadwire.core.hosted.messages import History, Message, ToolSpec
-from threadwire.core.hosted.trim import WHOLE, Cut, choose_cut, latest, results_cleared, trimmed
+from threadwire.core.hosted.trim import ROOM_LEFT, WHOLE, Cut, choose_cut, latest, results_cleared, trimmed
 
 _SECTION_OF = {
     "earlier": Section.EARLIER,
@@ -30,6 +32,8 @@ class Trace(Model):
 
     dropped: int = 0
     cleared: int = 0
+    files_cleared: int = 0  # of the conversation's files, from the oldest
+    refused_files: tuple[str, ...] = ()  # the ids of those that the model would not take
     asked_at: float = 0
     has_pauses: bool = False  # that outlast a short cache, but not a long one
     digests: tuple[int, ...] = ()  # format 1 placed its cache points by these; the next request drops them
@@ -38,10 +42,20 @@ class Trace(Model):
     def cut(self) -> Cut:
         return Cut(self.dropped, self.cleared)
 
-    def after(self, cut: Cut, now: float) -> Trace:
+    def after(self, cut: Cut, files_cleared: int, now: float) -> Trace:
         pause = now - self.asked_at
         has_pauses = bool(self.asked_at) and pause < _LONG_CACHE and (self.has_pauses or pause > _SHORT_CACHE)
-        return Trace(dropped=cut.dropped, cleared=cut.cleared, asked_at=now, has_pauses=has_pauses)
+        return Trace(
+            dropped=cut.dropped,
+            cleared=cut.cleared,
+            files_cleared=files_cleared,
+            refused_files=self.refused_files,
+            asked_at=now,
+            has_pauses=has_pauses,
+        )
+
+    def refusing(self, ids: Sequence[str]) -> Trace:
+        return self.model_copy(update={"refused_files": (*self.refused_files, *ids)[-limits.REFUSED_FILES :]})
 
 
 @dataclass(frozen=True)
@@ -56,6 +70,8 @@ class Prompt:
     lookup: Lookup | None = None  # a new one, which must be stored for later requests to repeat
     results_cleared: int = 0
     exchanges_left_out: int = 0
+    files_cleared: int = 0
+    contents: Mapping[str, bytes] = field(default_factory=dict, repr=False)  # of its images and documents, by key
 
     def texts(self) -> list[tuple[Section, str]]:
         return [
@@ -64,6 +80,7 @@ class Prompt:
                 (_SECTION_OF.get(message.role) or Section(message.section), message.content)
                 for message in self.messages
             ),
+            *((Section.FILES, each.text) for each in enclosures.enclosed(self.messages)),
             *((Section.TOOLS, tool.text) for tool in self.tools),
         ]
 
@@ -72,10 +89,12 @@ class Prompt:
         sizes: dict[Section, int] = {}
         for section, text in self.texts():
             sizes[section] = sizes.get(section, 0) + tokens(text)
+        for each in enclosures.enclosed(self.messages):
+            sizes[Section.FILES] += each.tokens
         return sizes
 
     def runtime_sizes(self) -> tuple[int, dict[Section, int]]:
-        """The whole and each section, as the runtime limit counts them."""
+        """The whole and each section, as the runtime limit counts them. It leaves out images and documents."""
         sizes: dict[Section, int] = {}
         for section, text in self.texts():
             sizes[section] = sizes.get(section, 0) + size(text)
@@ -91,12 +110,12 @@ def assemble(
     lookups: Sequence[Lookup] = (),
 ) -> Prompt:
     """`settings` are those that the conversation started with, and `lookups` all that it has stored."""
-    draft = _Draft(agent, settings, sources, history, previous)
+    draft = _Draft(agent, settings, sources, history, previous, previous.files_cleared)
     sent = in_force(lookups)
     grown = draft.grown(sent) if sent else None
     if grown and draft.fits(grown):
         return grown
-    rebuilt = draft.rebuilt(lookups, must_free_room=grown is not None)
+    rebuilt = draft.with_fewer_files(sent).rebuilt(lookups, must_free_room=grown is not None)
     # A request can be over with nothing left to trim. A new start would then only lose the cache.
     is_futile = grown and not grown.lookup and len(sent) == 1 and rebuilt.trace == grown.trace
     return grown if grown and is_futile else rebuilt
@@ -107,8 +126,28 @@ class _Draft:
     agent: Agent
     settings: AgentContext
     sources: Sources
-    history: History
+    whole: History
     previous: Trace
+    files_cleared: int
+
+    @cached_property
+    def history(self) -> History:
+        """Without the files that are left out."""
+        if not (self.files_cleared or self.previous.refused_files):
+            return self.whole
+        messages = enclosures.without(self.whole.messages, self.previous.refused_files, enclosures.REFUSED)
+        return History(enclosures.without_oldest(messages, self.files_cleared))
+
+    def with_fewer_files(self, sent: Sequence[Lookup]) -> _Draft:
+        """Files are the first to go, oldest first. This turn's own go only if no provider would take them all."""
+        draft = replace(
+            self, files_cleared=enclosures.clearing_for_providers(self.history.messages, self.files_cleared)
+        )
+        earlier = len(enclosures.enclosed(self.whole.messages[: self._turn]))
+        share = 1.0
+        while sent and draft.files_cleared < earlier and not self._is_within(draft.grown(sent), share):
+            draft, share = replace(draft, files_cleared=draft.files_cleared + 1), 1 - 1 / ROOM_LEFT
+        return draft
 
     def grown(self, sent: Sequence[Lookup]) -> Prompt:
         """The last request, with what has been said and found since."""
@@ -131,11 +170,13 @@ class _Draft:
         return self._prompt([lookup], cut, lookup)
 
     def fits(self, prompt: Prompt) -> bool:
-        if self._slides:
+        suits_providers = enclosures.suit_providers(enclosures.enclosed(prompt.messages))
+        return not self._slides and suits_providers and self._is_within(prompt)
+
+    def _is_within(self, prompt: Prompt, share: float = 1) -> bool:
+        if self._is_budgeted and sum(prompt.sizes().values()) > share * self.settings.budget:
             return False
-        if self._is_budgeted and sum(prompt.sizes().values()) > self.settings.budget:
-            return False
-        return prompt.runtime_sizes()[0] <= self.agent.spec.limits.max_context_tokens
+        return prompt.runtime_sizes()[0] <= share * self.agent.spec.limits.max_context_tokens
 
     @property
     def _turn(self) -> int:
@@ -157,7 +198,7 @@ class _Draft:
 
     def _prompt(self, lookups: Sequence[Lookup], cut: Cut, new: Lookup | None) -> Prompt:
         system, messages = self._system(lookups[0]), self._messages(lookups, cut)
-        trace = self.previous.after(cut, self.sources.now)
+        trace = self.previous.after(cut, self.files_cleared, self.sources.now)
         # Writing to a cache costs extra. It pays if a tool's result may follow, or once the conversation has gone on.
         goes_on = bool(self.sources.tools or self.previous.asked_at)
         points = _cache_points(messages) if goes_on and not self._slides else []
@@ -172,6 +213,7 @@ class _Draft:
             lookup=new,
             results_cleared=results_cleared(self.history, cut),
             exchanges_left_out=cut.dropped,
+            files_cleared=self.files_cleared,
         )
 
     def _messages(self, lookups: Sequence[Lookup], cut: Cut) -> list[Message]:

@@ -35,6 +35,40 @@ ASK_USER = ToolSpec.of(
 )
 
 
+_FILE_ID = {**_TEXT, "description": "The file's id"}
+_FROM_ONE = {"type": "integer", "minimum": 1}
+
+READ_FILE = ToolSpec.of(
+    "read-file",
+    "Reads numbered lines of a text file in this conversation: those that match a search, or all from a line on. "
+    "Search first, then read around a match. For an image or a document that was left out, it shows that again.",
+    _arguments(
+        ["file"],
+        file=_FILE_ID,
+        search={"type": "string", "maxLength": 1024, "description": "A regular expression, such as error|timed out"},
+        line={**_FROM_ONE, "description": "The line to start at"},
+        column={**_FROM_ONE, "description": "Where to start in a very long line"},
+        count={**_FROM_ONE, "description": "The most lines to return"},
+    ),
+)
+
+ATTACH_FILE = ToolSpec.of(
+    "attach-file",
+    "Posts a file in the thread after your answer. Give the name and content of a text file that you write, "
+    "or else the id of a file that a tool returned.",
+    _arguments([], name={**_TEXT, "description": "Such as errors.csv"}, content=_TEXT, file=_FILE_ID),
+)
+
+READ_SLACK = ToolSpec.of(
+    "read-slack",
+    "Reads Slack: the thread of a link to a message or, without a link, this channel's latest messages in a window.",
+    _arguments([], link={**_TEXT, "maxLength": limits.URL_BYTES}, **_WINDOW),
+)
+
+# A Tool or a child of the same name takes the place of any but `ask-user`, so that a new one breaks no config.
+BUILT_IN = {spec.name: spec for spec in (ASK_USER, READ_FILE, ATTACH_FILE, READ_SLACK)}
+
+
 def delegation(name: str, description: str) -> ToolSpec:
     how = "Hands a task to this agent and returns its answer. It sees nothing of this conversation but the task."
     task = {**_TEXT, "description": "What to do, with every fact that it needs"}
@@ -65,6 +99,11 @@ def cloudwatch(read: str, log_groups: Sequence[str]) -> tuple[str, dict[str, Any
                 dimensions={"type": "object", "additionalProperties": _TEXT, "description": "All of them, by name"},
                 statistic={**_TEXT, "description": "Average, Sum, Minimum, Maximum, SampleCount or such as p99"},
                 **_WINDOW,
+                graph={
+                    "type": "string",
+                    "enum": ["view", "attach"],
+                    "description": "To see its graph, or also post it",
+                },
             ),
         )
     return (

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from dataclasses import replace
 
 from threadwire.core.agents.sections import Section
 from threadwire.core.base import limits
@@ -23,7 +24,8 @@ def decision_request(step: Step, variables: Mapping[str, str], history: History)
         ]
     )
     question = Message("user", "Which step is next? Reply with its name and nothing else.")
-    return Prompt([(Section.INSTRUCTIONS, task)], [*latest(history, limits.FLOW_MESSAGES), question])
+    said = [replace(message, files=()) for message in latest(history, limits.FLOW_MESSAGES)]
+    return Prompt([(Section.INSTRUCTIONS, task)], [*said, question])
 
 
 def chosen_step(step: Step, reply: str) -> str | None:

@@ -40,7 +40,7 @@ def for_model(text: str) -> str:
 
 
 def library_id(agent: Agent, name: str) -> str | None:
-    """The Tool that a mention means. None for a child or a built-in tool."""
+    """The Tool that a mention means, if there is such a Tool. None for a child, and for `ask-user`."""
     if name == builtin.ASK_USER.name or any(child.name == name for child in agent.spec.children):
         return None
     return name if "/" in name else f"{agent.metadata.namespace}/{name}"

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple, Self
 
+from threadwire.core.agents.files import File
 from threadwire.core.base.estimate import tokens
 
 CLEARED = "[This result was cleared to save room. Call the tool again if you need it.]"
@@ -35,6 +36,19 @@ class Call:
 
 
 @dataclass(frozen=True, slots=True)
+class Enclosure:
+    """A file as a model is given it."""
+
+    file: File  # in the bucket
+    text: str  # a text's excerpt, the label of an image or a document, or why it is left out
+    tokens: int = 0  # an estimate for its bytes, if those are sent too
+
+    @property
+    def sends_bytes(self) -> bool:
+        return self.tokens > 0
+
+
+@dataclass(frozen=True, slots=True)
 class Message:
     """One entry of a conversation.
 
@@ -49,10 +63,12 @@ class Message:
     failed: bool = False  # a tool that did, or our own note in place of an answer
     reasoning: str = ""  # of an assistant: JSON that only the model's adapter reads, to send it back
     section: str = ""  # of a `context` message: what was looked up, as a `Section`'s value
+    files: tuple[Enclosure, ...] = ()  # that a person shared, or a tool returned
+    attached: tuple[File, ...] = ()  # of a tool: what it gave to the thread
 
     @property
     def content(self) -> str:
-        """All that counts toward its size."""
+        """All that counts toward its size, files aside."""
         if not (self.calls or self.reasoning):
             return self.text
         return "".join([self.text, self.reasoning, *(call.name + call.arguments for call in self.calls)])
@@ -70,6 +86,8 @@ class Exchange:
         self.saving = 0  # what clearing them saves
         for place, message in enumerate(messages):
             size = tokens(message.content)
+            if message.files:
+                size += sum(tokens(each.text) + each.tokens for each in message.files)
             self.tokens += size
             if message.role == "tool" and size > _CLEARED_TOKENS:
                 self.clearable.append(place)

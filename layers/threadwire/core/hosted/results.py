@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from threadwire.core.agents.files import File
 from threadwire.core.base.text import head_bytes, size, well_formed
 
 _UNKNOWN = "[The outcome is unknown"
@@ -11,6 +12,12 @@ class Result(NamedTuple):
     text: str
     failed: bool = False
     is_part: bool = False  # more was left unread
+    files: tuple[File, ...] = ()  # for the model
+    attached: tuple[File, ...] = ()  # for the thread
+
+    def noting(self, *notes: str) -> Result:
+        """With lines of our own at its end."""
+        return self._replace(text="\n".join([self.text, *(f"[{note}]" for note in notes)]))
 
 
 def failure(why: str, body: str = "") -> Result:
@@ -34,4 +41,6 @@ def bounded(result: Result, limit: int) -> Result:
     text = well_formed(result.text)
     if result.is_part or size(text) > limit:
         text = f"{head_bytes(text, limit)}\n[The result was cut at {limit} bytes. Ask for less to see the rest.]"
-    return Result(text if text.strip() else "[The result is empty.]", result.failed)
+    if not text.strip():
+        text = "[The result has no text.]" if result.files else "[The result is empty.]"
+    return result._replace(text=text, is_part=False)

@@ -6,7 +6,7 @@ from threadwire.core.config import Binding, Config
 from threadwire.core.config.agent import Agent, Child
 from threadwire.core.config.tool import Tool
 from threadwire.core.hosted import builtin
-from threadwire.core.hosted.mentions import mentioned, tool_ids
+from threadwire.core.hosted.mentions import library_id, mentioned, tool_ids
 from threadwire.core.hosted.messages import ToolSpec
 
 
@@ -38,7 +38,9 @@ def own_tools(config: Config, agent: Agent, step: str | None = None) -> list[tup
     """Those that are not from the library. In a flow, a child that some steps mention is offered only on those."""
     names = mentioned(agent, step)
     only_elsewhere = set(mentioned(agent)).difference(names)
-    found: list[tuple[ToolSpec, Child | None]] = [(builtin.ASK_USER, None)] if builtin.ASK_USER.name in names else []
+    found: list[tuple[ToolSpec, Child | None]] = [
+        (spec, None) for name, spec in builtin.BUILT_IN.items() if name in names and not _is_taken(config, agent, name)
+    ]
     for child in agent.spec.children:
         ref = child.agent.agent_ref
         hosted = ref and config.resource(Agent, ref.id(agent.metadata.namespace))
@@ -46,3 +48,9 @@ def own_tools(config: Config, agent: Agent, step: str | None = None) -> list[tup
         if child.name not in only_elsewhere:
             found.append((builtin.delegation(child.name, description), child))
     return found
+
+
+def _is_taken(config: Config, agent: Agent, name: str) -> bool:
+    """Whether a built-in tool's name means a Tool or a child to this Agent."""
+    id = library_id(agent, name)
+    return bool(config.resource(Tool, id)) if id else any(child.name == name for child in agent.spec.children)

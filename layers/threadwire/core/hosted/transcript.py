@@ -14,8 +14,9 @@ from threadwire.core.base.records import Key, Record, thread_partition
 from threadwire.core.base.untrusted import untrusted_block
 from threadwire.core.chat import sentences
 from threadwire.core.hosted.assemble import Trace
+from threadwire.core.hosted.attachments import attached
 from threadwire.core.hosted.language import Language
-from threadwire.core.hosted.messages import Call, Message
+from threadwire.core.hosted.messages import Call, Enclosure, Message
 from threadwire.core.hosted.results import Result, is_unknown
 
 RunOutcome = Literal["completed", "failed", "canceled", "rejected", "out_of_steps", "out_of_tokens", "context_limit"]
@@ -62,6 +63,7 @@ class Run(Model):
     child_usage: ReportedUsage = Field(default_factory=ReportedUsage)
     pause: Pause | None = None
     answer: Answer | None = None
+    answer_files: tuple[Enclosure, ...] = ()
 
     @property
     def persons_words(self) -> str:
@@ -69,7 +71,7 @@ class Run(Model):
 
     def leave_call(self) -> None:
         self.started, self.child, self.child_task, self.pause, self.answer = False, "", None, None, None
-        self.child_usage = ReportedUsage()
+        self.child_usage, self.answer_files = ReportedUsage(), ()
 
 
 class HostedSession(Record):
@@ -112,6 +114,7 @@ def opening(request: Request) -> list[Message]:
         exchanges[-1].append(remark)
     lines = [request.text.partition("\n")[0]] if request.actor else []
     lines += [sentences.THREAD_UNREAD] if request.is_thread_unread else []
+    lines += [request.background] if request.background else []
     return [*map(_earlier, exchanges), Message("user", "\n".join([*lines, request.words]))]
 
 
@@ -160,4 +163,4 @@ def snapshot(messages: Sequence[Message], first: int) -> Snapshot:
             call = calls[message.call_id]
             parts.append(ToolCall(call.id, call.name, call.arguments))
             parts.append(result_event(call, message))
-    return Snapshot(tuple(parts))
+    return Snapshot(tuple(parts), files=tuple(attached(messages[first:]).values()))

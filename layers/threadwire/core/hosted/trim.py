@@ -14,7 +14,7 @@ from threadwire.core.hosted.messages import History, Message
 
 NOT_SHOWN = Message("user", "[Earlier turns of this conversation are not shown. Ask again rather than guess.]")
 _NOT_SHOWN_TOKENS = tokens(NOT_SHOWN.text)
-_ROOM_LEFT = 4  # a move frees one part in this many of the budget
+ROOM_LEFT = 4  # a move frees one part in this many of the budget
 
 
 class Cut(NamedTuple):
@@ -35,7 +35,7 @@ def choose_cut(
     With `must_free_room` the cache is lost already, so a cut that only just fits is moved now, and not a turn later.
     """
     room = budget - fixed
-    goal = room - budget // _ROOM_LEFT
+    goal = room - budget // ROOM_LEFT
     for cut in (WHOLE, previous):
         if _fits(history, cut, goal if must_free_room else room):
             return cut

@@ -2,6 +2,7 @@
 
 import contextlib
 from collections.abc import Callable
+from dataclasses import replace
 
 from threadwire.core.agents import port
 from threadwire.core.agents.measurement import Measurement, Note
@@ -42,6 +43,7 @@ class HostedAgent:
             journal = self._journal(task)
             if _waiting_on(journal.run) == pause:
                 journal.run.answer = answer
+                journal.run.answer_files = () if journal.run.child else journal.files.enclose(answer.files)
                 journal.write()
             listener.tell(Named(task))
             self._loop(journal, listener)
@@ -90,6 +92,7 @@ class HostedAgent:
         else:
             session = self._new_session(id, run)
             journal, messages = Journal(assignment, session), opening(request)
+        messages[-1] = replace(messages[-1], files=journal.files.enclose(request.files))
         run.first = session.length + len(messages) - 1
         session.run = run
         session.measurement.start_turn(run.at)

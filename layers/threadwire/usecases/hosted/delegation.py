@@ -3,15 +3,22 @@
 from collections.abc import Callable
 from dataclasses import replace
 
+from threadwire.core.agents.files import File
 from threadwire.core.agents.messages import (
     AgentError,
+    AgentEvent,
+    Attached,
     Ended,
     Fault,
     Named,
+    Noticed,
     Pause,
     Paused,
     Request,
+    Snapshot,
+    Status,
     Task,
+    Text,
     ToolCall,
     ToolResult,
 )
@@ -21,7 +28,7 @@ from threadwire.core.agents.reported_usage import Used
 from threadwire.core.base import limits
 from threadwire.core.base.ids import derived_id
 from threadwire.core.base.waits import backoff
-from threadwire.core.hosted import results
+from threadwire.core.hosted import attachments, results
 from threadwire.core.hosted.messages import Call
 from threadwire.core.hosted.results import Result
 from threadwire.usecases.hosted.assignment import Assignment
@@ -96,32 +103,50 @@ class Delegation:
                 if end.state == "auth_required":  # it would wait for ever
                     self._cancel(child)
                 if end.state == "completed":
-                    return Result(output.text)
+                    return Result(output.text, attached=tuple(output.files.values()))
                 return results.failure(f"the agent ended as {end.state}", output.text)
 
     def _listen(self, call: Call, stream: AgentStream, output: Output) -> Paused | Ended:
-        run = self._journal.run
         self._listener.child = stream
         try:
             self._listener.check()
             for event in stream:
-                if isinstance(event, Named):
-                    if event.task != run.child_task:
-                        run.child_task = event.task
-                        self._journal.write()
-                    continue
-                if isinstance(event, Used):
-                    run.child_usage.add(event)
-                    continue
-                if not isinstance(event, Paused):
-                    output.apply(event)
+                self._take_in(call, event, output)
                 if isinstance(event, Paused | Ended):
                     return event
-                if isinstance(event, ToolCall | ToolResult):
-                    self._listener.tell(replace(event, id=f"{call.id}/{event.id}", name=f"{run.child}: {event.name}"))
             raise AgentError(Fault.LOST, "the stream ended early")
         finally:
             stream.close()
+
+    def _take_in(self, call: Call, event: AgentEvent | Used, output: Output) -> None:
+        run = self._journal.run
+        match event:
+            case Named(task) if task != run.child_task:
+                run.child_task = task
+                self._journal.write()
+            case Used():
+                run.child_usage.add(event)
+            case Noticed():
+                self._listener.tell(event)
+            case Attached(file):
+                self._pass_on(call, file, output)
+            case Snapshot():
+                output.apply(replace(event, files=()))
+                for file in event.files:
+                    self._pass_on(call, file, output)
+            case ToolCall() | ToolResult():
+                output.apply(event)
+                self._listener.tell(replace(event, id=f"{call.id}/{event.id}", name=f"{run.child}: {event.name}"))
+            case Text() | Status() | Ended():
+                output.apply(event)
+
+    def _pass_on(self, call: Call, file: File, output: Output) -> None:
+        """At once, since the child may pause before it ends. The runner tells the thread of one that it refuses."""
+        file = file.model_copy(update={"id": f"{call.id}/{file.id}"})
+        if not attachments.obstacle(file, output.files, may_send=self._assignment.binding.spec.chat.files.send):
+            file = self._journal.files.kept(file)
+            output.apply(Attached(file))
+        self._listener.tell(Attached(file))
 
     def _cancel(self, child: Agent) -> None:
         if task := self._journal.run.child_task:

@@ -11,6 +11,7 @@ from threadwire.core.hosted.results import Result
 from threadwire.core.hosted.transcript import Entry, HostedSession, Run, RunOutcome, unanswered
 from threadwire.usecases.hosted import charging
 from threadwire.usecases.hosted.assignment import Assignment
+from threadwire.usecases.hosted.files import Files
 
 
 class Journal:
@@ -19,6 +20,7 @@ class Journal:
     def __init__(self, assignment: Assignment, session: HostedSession) -> None:
         self._assignment = assignment
         self.session = session
+        self.files = Files(assignment)
         self.messages: list[Message] = []  # as they are stored
         self.history = History()  # those that were said
         self.lookups: list[Lookup] = []  # the others
@@ -52,7 +54,11 @@ class Journal:
         self._assignment.host.hold_transcript(session.birth, tuple(self.messages))
 
     def write_result(self, call: Call, result: Result) -> None:
-        self._leave_call(Message("tool", result.text, call_id=call.id, failed=result.failed))
+        files = (*self.run.answer_files, *self.files.enclose(result.files))
+        attached = tuple(map(self.files.kept, result.attached))
+        self._leave_call(
+            Message("tool", result.text, call_id=call.id, failed=result.failed, files=files, attached=attached)
+        )
 
     def end_early(self, outcome: RunOutcome, sentence: str = "", also: Sequence[Write] = ()) -> None:
         """End the turn without an answer, leaving no call without a result and no message without a reply."""

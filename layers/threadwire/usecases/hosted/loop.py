@@ -4,12 +4,12 @@ from dataclasses import replace
 from functools import cached_property
 
 from threadwire.core.agents.measurement import Note
-from threadwire.core.agents.messages import Ended, Paused, Text
+from threadwire.core.agents.messages import Ended, Noticed, Paused, Text
 from threadwire.core.config.context import AgentContext
-from threadwire.core.hosted import flow
-from threadwire.core.hosted.assemble import assemble
+from threadwire.core.hosted import builtin, enclosures, flow
+from threadwire.core.hosted.assemble import Prompt, assemble
 from threadwire.core.hosted.messages import Message
-from threadwire.core.hosted.reply import CUT_OFF, ModelError, Trouble
+from threadwire.core.hosted.reply import CUT_OFF, ModelError, Reply, Trouble
 from threadwire.core.hosted.transcript import RunOutcome, artifact_id
 from threadwire.usecases.hosted import memories
 from threadwire.usecases.hosted.assignment import Assignment
@@ -19,8 +19,10 @@ from threadwire.usecases.hosted.model_calls import ModelCalls, OverLimit
 from threadwire.usecases.hosted.sources import Gathered, gather
 from threadwire.usecases.hosted.stream import Listener
 from threadwire.usecases.hosted.tool_calls import ToolCalls
+from threadwire.usecases.hosted.toolbox import Offer
 
 _OUTCOMES: dict[Trouble, RunOutcome] = {Trouble.DECLINED: "rejected", Trouble.TOO_LONG: "context_limit"}
+_MAY_BE_A_FILE = (Trouble.INVALID, Trouble.TOO_LONG)
 
 
 class Loop:
@@ -54,7 +56,7 @@ class Loop:
     def _move(self) -> None:
         journal, run = self._journal, self._journal.run
         if call := journal.next_call:
-            self._tool_calls.make(call, lambda: self._gathered.offers)
+            self._tool_calls.make(call, self._offers)
         elif answer := memories.obey(self._assignment, run):
             self._reply(answer)
         elif run.steps >= self._assignment.agent.spec.limits.max_steps:
@@ -67,15 +69,23 @@ class Loop:
     def _gathered(self) -> Gathered:
         return gather(self._assignment, self._journal.session)
 
+    def _offers(self) -> dict[str, Offer]:
+        """A model that has only the two ends of a text gets `read-file`, whether or not its Agent mentions that."""
+        offers = self._gathered.offers
+        if builtin.READ_FILE.name in offers or not enclosures.has_long_text(self._journal.messages):
+            return offers
+        return offers | {builtin.READ_FILE.name: Offer(builtin.READ_FILE)}
+
     def _ask_model(self) -> None:
         journal, session, run = self._journal, self._journal.session, self._journal.run
         agent, settings = self._assignment.agent, AgentContext.model_validate(session.settings)
-        sources = replace(self._gathered.sources, now=self._assignment.now())
+        tools = [offer.spec for offer in self._offers().values()]
+        sources = replace(self._gathered.sources, now=self._assignment.now(), tools=tools)
         prompt = assemble(agent, settings, sources, journal.history, session.trace, journal.lookups)
         session.trace = prompt.trace or session.trace
         if prompt.lookup:
             journal.write(prompt.lookup.stored())
-        reply = self._model_calls.ask(agent.spec.model, prompt, self._write)
+        reply = self._ask_with_files(journal.files.loaded(prompt))
         message = reply.message(session.length)
         if reply.cut_off:
             self._write(CUT_OFF)
@@ -88,6 +98,26 @@ class Loop:
         if remembers and not memories.learn(self._assignment, self._model_calls, run):
             session.measurement.note(Note.MEMORY_UNWRITTEN)
             journal.write()
+
+    def _ask_with_files(self, prompt: Prompt) -> Reply:
+        """A file that the model refuses is left out for good, or it would fail every later turn too."""
+        model, session = self._assignment.agent.spec.model, self._journal.session
+        suspects, ids = iter(enclosures.suspects(prompt.messages)), dict[str, str]()
+        while True:
+            messages = enclosures.without(prompt.messages, ids, enclosures.REFUSED)
+            try:
+                reply = self._model_calls.ask(model, replace(prompt, messages=messages), self._write)
+                break
+            except ModelError as error:
+                if error.trouble not in _MAY_BE_A_FILE or not (files := next(suspects, ())):
+                    raise
+                self._assignment.log("model_call_retried_without_files", error, files=len(files))
+                self._write("")
+                ids = {file.id: file.name for file in files}
+        if ids:
+            session.trace = session.trace.refusing(list(ids))
+            self._listener.tell(Noticed(enclosures.refusal(list(ids.values()))))
+        return reply
 
     def _choose_step(self) -> None:
         session, run, spec = self._journal.session, self._journal.run, self._assignment.agent.spec

@@ -123,6 +123,8 @@ class ModelCalls:
         is_over = measurement.add_request(sizes, self._assignment.now(), usage)
         measurement.results_cleared = max(measurement.results_cleared, prompt.results_cleared)
         measurement.exchanges_left_out = max(measurement.exchanges_left_out, prompt.exchanges_left_out)
+        measurement.files_cleared = max(measurement.files_cleared, prompt.files_cleared)
         trims = {"results_cleared": prompt.results_cleared, "left_out": prompt.exchanges_left_out, "over": is_over}
+        trims["files_cleared"] = prompt.files_cleared
         for count in measurement.counts(sizes, **trims):
             self._telemetry.count(count.metric, count.value, count.dimensions)

@@ -88,7 +88,6 @@ def gather(assignment: Assignment, session: HostedSession) -> Gathered:
         language=session.language.note,
         screen=[entry for view in seen for entry in view() or ()],
         passages=passages() or (),
-        tools=[offer.spec for offer in offers.values()],
         step=step,
     )
     return Gathered(sources, offers)

@@ -3,18 +3,19 @@
 import json
 from collections.abc import Callable, Mapping
 
-from threadwire.core.agents.messages import Pause, Question, ToolCall, ToolRequest
+from threadwire.core.agents.messages import Attached, Pause, Question, ToolCall, ToolRequest
 from threadwire.core.base import limits
 from threadwire.core.base.ports import Json
 from threadwire.core.base.redact import redact_tool_result
 from threadwire.core.base.text import size
 from threadwire.core.config.tool import Tool
-from threadwire.core.hosted import builtin, results
+from threadwire.core.hosted import attachments, builtin, results
 from threadwire.core.hosted.arguments import BadArguments, checked, http_request, refuse_undeclared
 from threadwire.core.hosted.messages import Call
 from threadwire.core.hosted.results import Result
 from threadwire.core.hosted.transcript import result_event
 from threadwire.usecases.hosted.assignment import Assignment
+from threadwire.usecases.hosted.builtin_tools import BUILTIN_TOOLS
 from threadwire.usecases.hosted.delegation import Delegation, OpenChild
 from threadwire.usecases.hosted.journal import Journal
 from threadwire.usecases.hosted.stream import Listener
@@ -46,9 +47,24 @@ class ToolCalls:
             self._journal.write()
             return
         result = results.bounded(outcome, self._assignment.agent.spec.limits.max_tool_result_bytes)
-        self._journal.write_result(call, result)
+        self._journal.write_result(call, self._admit_attachments(result))
         self._listener.tell(ToolCall(call.id, call.name, call.arguments))
         self._listener.tell(result_event(call, self._journal.messages[-1]))
+        for file in self._journal.messages[-1].attached:
+            self._listener.tell(Attached(file))
+
+    def _admit_attachments(self, result: Result) -> Result:
+        """Without those that the thread cannot have. The model is told of each, so that its answer can be true."""
+        so_far = attachments.attached(self._journal.messages[self._journal.run.first :])
+        may_send, admitted = self._assignment.binding.spec.chat.files.send, []
+        for file in result.attached:
+            if why := attachments.obstacle(file, so_far, may_send=may_send):
+                result = result.noting(f"A file was not attached: {why}.")
+            else:
+                result = result.noting("A file will be posted in the thread after your answer.")
+                admitted.append(file)
+                so_far[file.id] = file
+        return result._replace(attached=tuple(admitted))
 
     def _start(self, call: Call, offer: Offer | None) -> Result | Pause:
         if offer is None:
@@ -57,6 +73,9 @@ class ToolCalls:
             arguments = checked(call.arguments, offer.schema)
             if offer.tool:
                 return self._use(call, offer, offer.tool, arguments)
+            if offer.spec == builtin.BUILT_IN.get(call.name) and call.name in BUILTIN_TOOLS:
+                self._listener.tell(ToolCall(call.id, call.name, call.arguments))
+                return BUILTIN_TOOLS[call.name](self._assignment, self._journal, call, arguments)
         except BadArguments as error:
             return results.not_run(str(error))
         if offer.child:
@@ -87,7 +106,7 @@ class ToolCalls:
         if not tool.spec.redact:
             return result
         # Redacting can bring what was cut under the limit, and the model must still be told of the cut.
-        return Result(redact_tool_result(result.text[:most]), result.failed, is_part=size(result.text) >= most)
+        return result._replace(text=redact_tool_result(result.text[:most]), is_part=size(result.text) >= most)
 
     def _approval(self, call: Call, offer: Offer, arguments: Json) -> Result | Pause | None:
         """None once a person has approved exactly this call."""

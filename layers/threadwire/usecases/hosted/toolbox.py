@@ -25,7 +25,7 @@ _NAME_CHARS = 64
 
 
 class Offer(NamedTuple):
-    """With neither a `tool` nor a `child`, it is the built-in question, or stands for a server that is down."""
+    """With neither a `tool` nor a `child`, it is a built-in tool, or stands for a server that is down."""
 
     spec: ToolSpec
     tool: Tool | None = None
@@ -102,6 +102,7 @@ def offered(config: Config, agent: Agent, library: Mapping[str, Listing], step: 
     """By name. `library` has the listing of each Tool, by id."""
     offers: list[Offer] = []
     for id in tool_ids(agent, mentioned(agent, step)):
-        offers += library[id].offers or [Offer(builtin.unavailable(id.partition("/")[2]))]
+        if id in library:  # or else it is a built-in tool
+            offers += library[id].offers or [Offer(builtin.unavailable(id.partition("/")[2]))]
     offers += [Offer(spec, child=child) for spec, child in own_tools(config, agent, step)]
     return {offer.spec.name: offer for offer in offers}
