@@ -41,7 +41,7 @@ class Dependencies(NamedTuple):
 
 
 BASE = Dependencies(("base.txt",), ("cloudwatch", "dynamodb", "events", "lambda", "s3", "secretsmanager", "sqs"))
-_HOSTED_SERVICES = ("bedrock-agent-runtime", "bedrock-runtime", "logs")
+_HOSTED_SERVICES = ("bedrock-agent-runtime", "bedrock-runtime", "kms", "logs")
 # Bedrock needs only boto3, which every layer has.
 _SDK_OF = {"anthropic": "anthropic.txt", "azure": "openai.txt", "google": "google.txt", "openai": "openai.txt"}
 

@@ -4,11 +4,11 @@ import io
 import uuid
 
 from PIL import Image
+
+from threadwire.core.agents.files import File, FileKind
 from threadwire.core.agents.images import fitted
 from threadwire.core.agents.sniffing import HEAD_BYTES, sniff
 from threadwire.core.agents.text_files import TextScan
-
-from threadwire.core.agents.files import File, FileKind
 from threadwire.core.base import limits
 from threadwire.core.base.bucket import file_key
 

@@ -65,8 +65,19 @@ READ_SLACK = ToolSpec.of(
     _arguments([], link={**_TEXT, "maxLength": limits.URL_BYTES}, **_WINDOW),
 )
 
+FOLLOW_UP = ToolSpec.of(
+    "follow-up",
+    "Has this thread's agent called again later, to check on something. The thread is shown when, and people can "
+    "cancel it. Then finish your answer: do not wait.",
+    _arguments(
+        ["minutes", "note"],
+        minutes={**_FROM_ONE, "maximum": limits.FOLLOW_UP_WAIT_MAX // limits.MINUTE},
+        note={**_TEXT, "description": "What to check then"},
+    ),
+)
+
 # A Tool or a child of the same name takes the place of any but `ask-user`, so that a new one breaks no config.
-BUILT_IN = {spec.name: spec for spec in (ASK_USER, READ_FILE, ATTACH_FILE, READ_SLACK)}
+BUILT_IN = {spec.name: spec for spec in (ASK_USER, READ_FILE, ATTACH_FILE, READ_SLACK, FOLLOW_UP)}
 
 
 def delegation(name: str, description: str) -> ToolSpec:

@@ -14,10 +14,12 @@ from threadwire.core.hosted.attachments import written_file
 from threadwire.core.hosted.messages import Call, Message
 from threadwire.core.hosted.results import Result
 from threadwire.core.hosted.text_files import Position, read_text
+from threadwire.core.triggers.later import Refused
 from threadwire.core.turn.background import why_unread
 from threadwire.usecases.base.chat_reader import ChatReader
 from threadwire.usecases.hosted.assignment import Assignment
 from threadwire.usecases.hosted.journal import Journal
+from threadwire.usecases.triggers.follow_ups import set_for_agent
 
 
 def _read_file(assignment: Assignment, journal: Journal, call: Call, arguments: Json) -> Result:
@@ -65,6 +67,15 @@ def _read_slack(assignment: Assignment, journal: Journal, call: Call, arguments:
         return Result(f"[{why_unread(error.fault)}]", failed=True)
 
 
+def _follow_up(assignment: Assignment, journal: Journal, call: Call, arguments: Json) -> Result:
+    id = f"{journal.session.id}/{call.id}"  # a child numbers its calls as its parent does
+    where = (assignment.services, assignment.binding, assignment.conversation)
+    try:
+        return Result(set_for_agent(*where, id, int(arguments["minutes"]), arguments["note"]))
+    except Refused as refusal:
+        return results.not_run(str(refusal))
+
+
 def _first_mention(journal: Journal, id: str) -> tuple[Message, File]:
     """Only this conversation's files can be named, whatever else the bucket holds."""
     for message in journal.messages:
@@ -78,4 +89,5 @@ BUILTIN_TOOLS: dict[str, Callable[[Assignment, Journal, Call, Json], Result]] = 
     builtin.READ_FILE.name: _read_file,
     builtin.ATTACH_FILE.name: _attach_file,
     builtin.READ_SLACK.name: _read_slack,
+    builtin.FOLLOW_UP.name: _follow_up,
 }
