@@ -70,20 +70,32 @@ def test_each_item_expires_when_the_page_says(snapshot, records):
 
 
 def test_the_page_lists_every_audit_event():
+    assert names(" ".join(row["Event"] for row in rows(PAGE, "Event"))) == audit_events()
+
+
+def audit_events():
+    """The words that the source passes as an entry's `event`, by itself or through a function of the same file."""
     written = {Note.LIMIT_EXCEEDED.value}
     for text in (source.read_text(encoding="utf-8") for source in SOURCES if source.name != "timeline.py"):
-        for node in ast.walk(ast.parse(text)) if "audit" in text.lower() else ():
-            for given in _event_expressions(node):
-                written |= {each.value for each in ast.walk(given) if isinstance(each, ast.Constant) and each.value}
-    assert names(" ".join(row["Event"] for row in rows(PAGE, "Event"))) == written
+        nodes = list(ast.walk(ast.parse(text))) if "audit" in text.lower() else []
+        positions = {"audit": 0, "_audit": 0} | _positions_of_event(nodes)
+        for given in (given for node in nodes for given in _event_expressions(node, positions)):
+            written |= {each.value for each in ast.walk(given) if isinstance(each, ast.Constant) and each.value}
+    return written
 
 
-def _event_expressions(node):
+def _positions_of_event(nodes):
+    functions = (node for node in nodes if isinstance(node, ast.FunctionDef) and "audit" in ast.unparse(node).lower())
+    parameters = {each.name: [one.arg for one in each.args.args if one.arg != "self"] for each in functions}
+    return {name: listed.index("event") for name, listed in parameters.items() if "event" in listed}
+
+
+def _event_expressions(node, positions):
     match node:
-        case ast.Call(func=ast.Attribute(attr="audit" | "_audit"), args=[event, *_]):
-            return [event]
         case ast.Call(func=ast.Name(id="AuditEntry")):
             return [keyword.value for keyword in node.keywords if keyword.arg == "event"]
+        case ast.Call(func=ast.Attribute(attr=name) | ast.Name(id=name)) if name in positions:
+            return node.args[positions[name] :][:1]
         case ast.Assign(targets=[ast.Name(id="event") | ast.Tuple(elts=[ast.Name(id="event"), *_])]):
             return [each for each in ast.walk(node.value) if isinstance(each, ast.IfExp)]
     return []

@@ -21,10 +21,8 @@ from tests.simulation.clock import Clock, Process
 from tests.support.sandbox import config_for, write_config
 from threadwire.adapters.aws.dynamodb import DynamoDb
 from threadwire.adapters.config.files import load_config
-from threadwire.adapters.slack.chat import SlackChat
-from threadwire.adapters.slack.pacer import SharedBudget
+from threadwire.adapters.slack.adapters import SlackAdapters
 from threadwire.adapters.slack.probes import SlackProbes
-from threadwire.adapters.slack.publisher import SlackPublisher
 from threadwire.core.base import resources
 from threadwire.core.base.audit import AuditEntry
 from threadwire.core.base.capacity import helpers_at_once
@@ -288,16 +286,17 @@ class World:
         self._processes.append(process)
         web_api, sqs = slack.Client(self, process), queues.Client(self, process)
         store = DynamoDb(tables.Client(self, process), tables.ENVIRONMENT, process)
-        chat, budget = SlackChat(web_api, sqs, process), SharedBudget(store, self.telemetry)
         files = bucket.Client(self, process)
+        adapters = SlackAdapters(web_api, store, sqs, files, process, self.telemetry)
         return Services(
             config=self.config,
             store=store,
             queues=sqs,
             bucket=files,
             secrets=Secrets(),
-            chat=chat,
-            open_publisher=lambda: SlackPublisher(web_api, chat, budget, process, files),
+            chat=adapters.chat,
+            open_publisher=adapters.open_publisher,
+            open_self_test=adapters.open_self_test,
             probe_chat=lambda: SlackProbes(web_api, self.config).conditions,
             runtime=process,
             telemetry=self.telemetry,

@@ -19,10 +19,8 @@ lazy from threadwire.adapters.aws.dynamodb import DynamoDb
 lazy from threadwire.adapters.aws.file_bucket import BUCKET, FileBucket
 lazy from threadwire.adapters.aws.graphs import draw_graph
 lazy from threadwire.adapters.http.client import trust
-lazy from threadwire.adapters.slack.chat import SlackChat
-lazy from threadwire.adapters.slack.pacer import SharedBudget
+lazy from threadwire.adapters.slack.adapters import SlackAdapters
 lazy from threadwire.adapters.slack.probes import SlackProbes
-lazy from threadwire.adapters.slack.publisher import SlackPublisher
 lazy from threadwire.adapters.slack.web_api import DEFAULT_URL, WebApi
 lazy from threadwire.bootstrap.hosted import examine_agent as examine_hosted_agent
 lazy from threadwire.bootstrap.hosted import open_agent as open_hosted_agent
@@ -39,8 +37,7 @@ lazy from threadwire.usecases.hosted.agent import HostedAgent
 _WORKERS_MODULES = (
     "threadwire.adapters.a2a",
     "threadwire.adapters.aws.dynamodb",
-    "threadwire.adapters.slack.chat",
-    "threadwire.adapters.slack.publisher",
+    "threadwire.adapters.slack.adapters",
     "threadwire.adapters.slack.web_api",
     "threadwire.adapters.aws.sqs_events",
     "threadwire.usecases.intake",
@@ -82,7 +79,8 @@ def services() -> Services:
     queues = Sqs(clients.client("sqs"), environment, runtime)
 
     store, telemetry = DynamoDb(clients.client("dynamodb"), environment, runtime), CloudWatch(stack)
-    chat, budget = SlackChat(slack, queues, runtime), SharedBudget(store, telemetry)
+    bucket = FileBucket(lambda: clients.client("s3"), environment.get(BUCKET, ""))
+    adapters = SlackAdapters(slack, store, queues, bucket, runtime, telemetry)
 
     def probe_agent(binding: Binding) -> None:
         conversation = Conversation("probe", runtime.new_id(), built.store.commit)
@@ -92,10 +90,11 @@ def services() -> Services:
         config=deployed,
         store=store,
         queues=queues,
-        bucket=FileBucket(lambda: clients.client("s3"), environment.get(BUCKET, "")),
+        bucket=bucket,
         secrets=secrets,
-        chat=chat,
-        open_publisher=lambda: SlackPublisher(slack, chat, budget, runtime, built.bucket),
+        chat=adapters.chat,
+        open_publisher=adapters.open_publisher,
+        open_self_test=adapters.open_self_test,
         probe_chat=lambda: SlackProbes(slack, built.config).conditions,
         runtime=runtime,
         telemetry=telemetry,

@@ -14,6 +14,7 @@ from threadwire.core.chat.port import Chat
 from threadwire.core.config import Binding, Config
 from threadwire.core.thread.publisher import Publisher
 from threadwire.core.thread.switches import Switches
+lazy from threadwire.core.chat.selftest import ChatSelfTest
 lazy from threadwire.core.hosted.finding import Finding
 lazy from threadwire.core.linking.ports import Linking
 
@@ -30,6 +31,7 @@ class Services:
     telemetry: Telemetry
     open_agent: Callable[[Binding, Conversation], Agent]
     open_publisher: Callable[[], Publisher]
+    open_self_test: Callable[[], ChatSelfTest]
     probe_chat: Callable[[], Callable[[Binding], dict[str, Condition | None]]]  # the probes of one pass
     probe_agent: Callable[[Binding], None]  # raises `AgentError`
     draw_graph: Callable[[Json, str, float], bytes]  # a CloudWatch widget, its Region, and the seconds to wait
