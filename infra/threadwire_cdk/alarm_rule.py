@@ -10,6 +10,7 @@ from aws_cdk import aws_iam as iam
 from constructs import Construct
 
 from threadwire.core.base import limits
+from threadwire.core.base.assumptions import TEST_ALARM_PREFIX
 from threadwire.core.config import Config
 from threadwire.core.config.trigger import Alarms
 from threadwire.core.triggers.sources import ALARM_EVENTS, event_pattern_of, with_account
@@ -20,7 +21,8 @@ from threadwire_cdk.storage import Storage
 def event_pattern(watched: Sequence[Alarms], own_account: str) -> dict[str, Any]:
     """It passes every watched alarm, and may pass others: `intake` matches each against the triggers again."""
     accounts = sorted({account for alarms in watched for account in alarms.accounts or [own_account]})
-    names = sorted({_with_one_star(name) for alarms in watched for name in alarms.names or ["*"]})
+    wanted = {_with_one_star(name) for alarms in watched for name in alarms.names or ["*"]}
+    names = [*sorted(wanted), f"{TEST_ALARM_PREFIX}*"]  # `threadwire selftest` fires such an alarm
     of_accounts = ALARM_EVENTS | {"account": accounts}
     of_names = of_accounts if "*" in names else of_accounts | {"detail": {"alarmName": [_matcher(n) for n in names]}}
     return next(p for p in (of_names, of_accounts, ALARM_EVENTS) if len(json.dumps(p)) <= limits.EVENT_PATTERN_CHARS)

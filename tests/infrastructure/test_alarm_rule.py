@@ -9,6 +9,7 @@ from aws_cdk.assertions import Template
 from tests.infrastructure.templates import default, everything, text
 from tests.support.configs import loaded
 from threadwire.core.base import resources
+from threadwire.core.base.assumptions import TEST_ALARM_PREFIX
 from threadwire.core.config.trigger import Alarms
 from threadwire_cdk.alarm_rule import add_rules, event_pattern
 from threadwire_cdk.storage import Storage
@@ -47,7 +48,7 @@ def test_the_rule_sends_to_intake_with_a_role_that_can_do_no_more_and_keeps_what
     ],
 )
 def test_a_name_becomes_a_matcher_that_is_no_narrower(name, matcher):
-    assert pattern({"names": [name]})["detail"] == {"alarmName": [matcher]}
+    assert pattern({"names": [name]})["detail"] == {"alarmName": [matcher, {"prefix": TEST_ALARM_PREFIX}]}
 
 
 def test_one_trigger_for_every_alarm_lifts_the_filter_on_names():

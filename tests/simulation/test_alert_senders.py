@@ -112,7 +112,8 @@ def test_a_resolve_that_overtakes_its_fire_still_closes_it():
 
 
 def test_the_manuals_examples_take_what_they_say():
-    pagerduty, github = (yaml.safe_load(block)["triggers"][1] for block in yaml_blocks(page("guides/webhooks.md"))[:2])
+    resources = (each for block in yaml_blocks(page("guides/webhooks.md"))[:2] for each in yaml.safe_load_all(block))
+    pagerduty, github = (each["spec"]["chat"]["triggers"][1] for each in resources if each["kind"] == "Binding")
     with AlertWorld(pagerduty, github) as world:
         on_a_branch = sent.workflow_event(at=world.clock.now)
         on_a_branch["workflow_run"]["head_branch"] = "main-2"

@@ -4,14 +4,15 @@ import pytest
 
 from tests.simulation.alerting import AlertWorld
 from tests.support import alerts as sent
-from tests.support.alerts import alertmanager, preset
+from tests.support.alerts import alertmanager, hook, preset, webhook
 from threadwire.core.base import limits
 from threadwire.core.base.records import Save
 from threadwire.core.chat import sentences
 from threadwire.core.thread.claims import Ignored
 from threadwire.core.thread.switches import Switches
 from threadwire.core.triggers.updates import episode_of
-from threadwire_sandbox.slack import ENGINEER, EXTERNAL
+from threadwire_sandbox.slack import CHANNEL, ENGINEER, EXTERNAL, LEAD
+from threadwire_sandbox.slack.directory import BOT_USER
 
 RESOLVE = alertmanager(fires=False, common="critical")
 
@@ -273,3 +274,17 @@ def test_the_first_trigger_takes_a_mention_and_no_limit_stops_one(mention_first)
             world.slack.mention("hello")
             world.run(10)
         assert [run.request.actor is not None for run in world.agent.runs] == [mention_first, True]
+
+
+def test_the_prompt_names_the_people_and_channels_that_an_alert_or_a_bot_mentions(world):
+    mentions = f"owner <@{LEAD}> in <#{CHANNEL}>"
+    world.bot_posts(alertmanager(text=mentions))
+    world.bot_posts({"text": f"<@{BOT_USER}> {mentions}"}, bot_id="B0OTHER")
+    named = f"owner @{world.slack.users[LEAD].name} in #{world.slack.channels[CHANNEL].name}"
+    assert [named in prompt for prompt in world.prompts] == [True, True]
+
+
+def test_a_card_is_posted_under_its_agents_name():
+    with AlertWorld(hook(), chat={"displayName": "Database agent"}) as world:
+        world.webhook(webhook())
+        assert world.cards()[0].extras["username"] == "Database agent"

@@ -96,7 +96,7 @@ def test_the_manuals_datadog_template_is_read():
 
 
 def test_the_manuals_triggers_load():
-    lists = [yaml.safe_load(block) for block in yaml_blocks(page("guides/webhooks.md"))]
+    lists = [yaml.safe_load(block) for block in yaml_blocks(page("guides/webhooks.md")) if "kind:" not in block]
     assert lists
     assert [fault for chat in lists for fault in faults(binding={"chat": chat})] == []
 

@@ -7,8 +7,8 @@ import yaml
 from tests.manual.pages import page, yaml_blocks
 from tests.support.alerts import hook, schedule
 from tests.support.commands import threadwire
-from tests.support.configs import AGENT, faults
-from tests.support.sandbox import config_for, write_config
+from tests.support.configs import faults
+from tests.support.sandbox import resource, write_config
 from threadwire.core.triggers.timetable import Timetable
 
 
@@ -63,6 +63,7 @@ def test_two_schedules_of_a_binding_cannot_share_a_name():
 
 def test_check_says_the_manuals_schedule_in_words(tmp_path):
     [block] = yaml_blocks(page("guides/schedules.md"))
-    write_config(tmp_path, config_for(AGENT, binding={"chat": yaml.safe_load(block)}))
+    connection = resource("ChatConnection", "slack", {"credentialsSecretRef": {"name": "slack"}})
+    write_config(tmp_path, [connection, *yaml.safe_load_all(block)])
     said = "Schedule default/payments/morning: At 09:00 on Monday through Friday (Europe/Berlin)."
     assert said in threadwire("check", "--config", tmp_path).out

@@ -42,6 +42,7 @@ class Plan:
     now: float
     correlation_id: str
     is_paused: bool = False
+    speaker: Binding | None = None  # under whose name and icon its posts appear
     names_in: Callable[[ChatMessage], Mapping[str, str]] = lambda _: {}  # of the people and channels that it mentions
 
     heads: dict[str, Head] = field(default_factory=dict)
@@ -83,6 +84,8 @@ class Plan:
         id = f"alert.{short_hash(f'{self.correlation_id}/{in_order}')}"
         post = Post(thread=thread, id=id, at=in_order, correlation_id=self.correlation_id, content=content, note=note)
         post.retry_at = at if at > self.now else 0
+        if self.speaker:
+            post.speak_for(self.speaker)
         self.rows.append(post)
         return post
 

@@ -1,7 +1,8 @@
 """What does not come from Slack: webhooks, AWS events, a post of ours that is out, a timer that is due."""
 
+from threadwire.core.base.assumptions import AlarmArrival
 from threadwire.core.base.edge import QueuedEvent
-from threadwire.core.base.records import Key
+from threadwire.core.base.records import Key, Save
 from threadwire.core.config import Binding
 from threadwire.core.triggers import cards
 from threadwire.core.triggers.alerts import Alert
@@ -25,6 +26,9 @@ def take_alert(services: Services, queued: QueuedEvent) -> None:
 
 def take_alarm(services: Services, queued: QueuedEvent) -> None:
     """An alarm's or any other event from EventBridge. Every Binding that listens for it gets it."""
+    if arrival := AlarmArrival.of(queued.payload, services.runtime.now()):  # of `threadwire selftest`
+        services.store.commit(Save(arrival, overwrite=True))
+        return
     for binding in services.config.bindings():
         if offers := offers_of_event(binding, queued.payload, services.account):
             _offer(services, queued, binding, offers)

@@ -32,7 +32,7 @@ def put_off(services: Services, head: Head, binding: Binding, ask: Ask) -> Chang
     """What to store in place of a person's `ask`, if that asks for later. It may change `head`."""
     if ask.only_as_answer or (head.asking and not ask.mentions_us):
         return None
-    plan = Plan(services.store, services.runtime.now(), ask.correlation_id)
+    plan = Plan(services.store, services.runtime.now(), ask.correlation_id, speaker=binding)
     plan.adopt(head)
     try:
         if not (later := _read_later(services, ask)):

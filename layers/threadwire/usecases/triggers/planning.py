@@ -20,7 +20,7 @@ def carry_out(services: Services, binding: Binding | None, correlation_id: str, 
     """`fill` is given a new plan each time that what it read turns out to be stale."""
     runtime, is_paused, attempt = services.runtime, bool(binding and services.is_paused(binding)), 0
     while True:
-        plan = Plan(services.store, runtime.now(), correlation_id, is_paused)
+        plan = Plan(services.store, runtime.now(), correlation_id, is_paused, binding, services.chat.names_in)
         fill(plan)
         try:
             change_threads(services, list(plan.heads.values()), plan.rows, plan.writes)
