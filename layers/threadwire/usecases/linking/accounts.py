@@ -9,7 +9,7 @@ from threadwire.core.base.records import Save
 from threadwire.core.config import Binding
 from threadwire.core.linking.ports import Credential, Keyring, NotLinked, TokenRefused
 from threadwire.core.linking.records import Invitation
-from threadwire.core.linking.servers import SHARED, ProtectedServer, host_of
+from threadwire.core.linking.servers import SHARED, ProtectedServer, host_of, of_binding
 from threadwire.usecases.base.services import Services
 from threadwire.usecases.linking.invitations import new_link
 from threadwire.usecases.linking.personal import agents_using
@@ -89,6 +89,12 @@ class _Credential:
 
     def sign_in(self, missing: NotLinked) -> SignIn:
         return self._accounts.sign_in(self._server, self.owner, missing)
+
+
+def agent_credential(services: Services, binding: Binding, conversation: Conversation) -> Credential | None:
+    """For an A2A agent, if its Binding has `identity.person`."""
+    server = of_binding(services.config, binding)
+    return Accounts(services, binding, conversation).credential(server) if server else None
 
 
 @contextmanager
