@@ -151,7 +151,7 @@ class Threadwire(Construct):
             permissions.allow_files(self.functions[name], storage, actions)
         permissions.allow_summing_spend(self.functions["turns"], storage)
         if needs.watches_alarms(self._config):
-            permissions.allow_graphs(self.functions["intake"])
+            permissions.allow_graphs(self.functions["outbox"])
         for queue, shape in resources.QUEUES.items():
             reader = self.functions[shape.function]
             permissions.allow_consuming(reader, storage, queue)

@@ -7,6 +7,7 @@ from pydantic import AfterValidator, ConfigDict, Field
 from threadwire.core.base import capacity, limits, resources
 from threadwire.core.config.resource import Section
 from threadwire.core.config.values import Duration, Url, between, shaped
+from threadwire_cdk import outputs
 from threadwire_cdk.packaging import Architecture
 
 NEW_ACCOUNTS_MEMORY = 512  # MB. Lambda may refuse a new account any function that is larger.
@@ -39,6 +40,7 @@ CertificateArn = Annotated[
     str, _aws_id(r"arn:aws[a-z-]*:acm:[a-z0-9-]+:\d{12}:certificate/[\w-]+", "the ARN of an ACM certificate")
 ]
 HostName = Annotated[str, _aws_id(r"([a-z0-9-]+\.)+[a-z0-9-]+", "a lower-case host name, such as bot.example.com")]
+StackName = Annotated[str, shaped(outputs.STACK_NAME, 64, "letters, digits and -, starting with a letter")]
 Email = Annotated[str, shaped(r"[^@\s]+@[^@\s]+", 254, "one email address")]
 
 
@@ -76,3 +78,10 @@ class Settings(_Settings):
     architecture: Architecture = "arm64"
     discard_applied: Annotated[str, shaped(r"(v[0-9a-f]{8})?", 9, "the version that the refused deploy named")] = ""
     slack_api: Annotated[Url, AfterValidator(_slack_api)] | None = None
+
+
+class AppSettings(Settings):
+    """With the two that a team's own CDK app gives in its code."""
+
+    stack: StackName = outputs.DEFAULT_STACK
+    config: str = "config"

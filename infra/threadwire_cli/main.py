@@ -12,6 +12,7 @@ from threadwire_cli.base.errors import CommandError
 # Each command is the module `threadwire_cli.commands.<name>`, with `add_arguments(parser)` and `run(args) -> int`.
 # Only the chosen one is imported, so that none pays for the libraries of another.
 COMMANDS = {
+    "setup": "Go from an empty folder to a first answer in Slack.",
     "init": "Write the config, cdk.json and Slack app manifest of a new deployment.",
     "check": "Report every fault in a config.",
     "schema": "Print the JSON Schema of config files, for editors.",

@@ -86,8 +86,8 @@ def test_of_the_workers_only_turns_reads_an_index_which_is_that_of_a_bindings_sp
     assert indexes == [("turns", "AuditTable/index/binding")]
 
 
-def test_intake_draws_graphs_only_where_alarms_are_watched():
-    assert holders(everything(), "*", "cloudwatch:GetMetricWidgetImage") == {"intake"}
+def test_outbox_draws_graphs_only_where_alarms_are_watched():
+    assert holders(everything(), "*", "cloudwatch:GetMetricWidgetImage") == {"outbox"}
     assert holders(default(), "*", "cloudwatch:GetMetricWidgetImage") == set()
 
 

@@ -11,9 +11,10 @@ from tests.infrastructure.templates import Template, text
 from tests.support.deployed import ROOT
 from threadwire.core.config import ConfigError
 from threadwire_cdk import app
-from threadwire_cdk.app import AppSettings, read_settings
 from threadwire_cdk.construct import Threadwire
+from threadwire_cdk.context import read_settings
 from threadwire_cdk.faults import CannotDeploy
+from threadwire_cdk.settings import AppSettings
 
 MANUAL = ROOT / "docs/guides/deployment.md"
 

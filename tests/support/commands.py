@@ -44,19 +44,23 @@ def threadwire(*arguments, stdin=""):
     return Result(code, out.getvalue(), err.getvalue())
 
 
-def on_a_terminal(command, answers, **options):
-    """Types each answer once its question has shown. Returns the exit code, and all that the screen showed."""
+def on_a_terminal(command, answers, patience=PATIENCE, **options):
+    """Types each answer once its question has shown. Returns the exit code, and all that the screen showed.
+
+    An answer that is a function is called then, and gives what to type.
+    """
     ours, theirs = pty.openpty()
     process = subprocess.Popen(command, stdin=theirs, stdout=theirs, stderr=theirs, start_new_session=True, **options)
     os.close(theirs)
     screen, seen, waiting = b"", 0, list(answers)
     try:
-        while select.select([ours], [], [], PATIENCE)[0] and (shown := _read(ours)):
+        while select.select([ours], [], [], patience)[0] and (shown := _read(ours)):
             screen += shown
             if waiting and waiting[0][0].encode() in screen[seen:]:
                 seen = len(screen)
-                os.write(ours, waiting.pop(0)[1].encode() + b"\n")
-        assert not waiting, screen
+                _, answer = waiting.pop(0)
+                os.write(ours, (answer() if callable(answer) else answer).encode() + b"\n")
+        assert not waiting, screen.decode()[-4000:]
         return process.wait(PATIENCE), screen.decode()
     finally:
         process.kill()

@@ -9,9 +9,17 @@ from threadwire.adapters.config.files import load_config
 from threadwire.core.config import Config
 from threadwire.core.config.faults import ConfigError, Fault
 from threadwire_cdk.outputs import DEFAULT_STACK
+from threadwire_cli.base.errors import CommandError
 
 CDK_JSON = Path("cdk.json")
 APP_NAME = "Threadwire"  # in Slack, unless the operator gives another
+_APP_NAME_CHARS = 35
+
+
+def app_name(option: str, name: str) -> str:
+    if not 0 < len(name.strip()) <= _APP_NAME_CHARS:
+        raise CommandError(f"{option} must be 1 to {_APP_NAME_CHARS} characters long.")
+    return name.strip()
 
 
 def setting(name: str) -> Any:

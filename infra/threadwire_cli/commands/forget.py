@@ -1,7 +1,6 @@
 """`threadwire forget`: erase what is stored about a thread or a person."""
 
 import argparse
-import sys
 from collections.abc import Iterator
 
 from threadwire.core.base.ports import Store
@@ -9,9 +8,9 @@ from threadwire.core.base.records import Key
 from threadwire.core.base.text import counted
 from threadwire.usecases.operations import forget
 from threadwire_cli import deployment
-from threadwire_cli.base import arguments
+from threadwire_cli.base import arguments, questions
 from threadwire_cli.base.errors import CommandError
-from threadwire_cli.base.output import ask, progress
+from threadwire_cli.base.output import progress
 lazy from threadwire_cli.deployment.base import Deployment
 
 
@@ -33,7 +32,8 @@ def run(args: argparse.Namespace) -> int:
         threads = [subject] if is_thread else _threads_naming(store, subject)
         what = f"thread {subject}" if is_thread else f"{subject} and the {counted(len(threads), 'thread')} naming them"
         if not args.yes:
-            _confirm(f"This erases {what}{', with the audit entries,' if args.audit else ''} from {target.label}.")
+            warning = f"This erases {what}{', with the audit entries,' if args.audit else ''} from {target.label}."
+            questions.confirm(f"{warning} It cannot be undone.", otherwise="Nothing was erased.")
 
         items, unfinished = _erase_threads(target, threads, force=args.force)
         items += 0 if is_thread else forget.forget_person(store, subject)
@@ -64,13 +64,6 @@ def _threads_naming(store: Store, person: str) -> list[str]:
             threads.add(thread)
             found.done = len(threads)
     return sorted(threads)
-
-
-def _confirm(warning: str) -> None:
-    if not sys.stdin.isatty():
-        raise CommandError(f"{warning} Add --yes to go ahead.")
-    if ask(f"{warning} It cannot be undone. Go ahead? [y/N]").lower() not in ("y", "yes"):
-        raise CommandError("Nothing was erased.")
 
 
 def _erase_threads(target: Deployment, threads: list[str], *, force: bool) -> tuple[int, list[str]]:

@@ -8,8 +8,6 @@ from threadwire_cli import deployment
 from threadwire_cli.base import project
 from threadwire_cli.base.errors import CommandError
 
-_APP_NAME_CHARS = 35
-
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--name", default=project.APP_NAME, help="the app's name in Slack (default: %(default)s)")
@@ -22,8 +20,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    if not 0 < len(args.name.strip()) <= _APP_NAME_CHARS:
-        raise CommandError(f"--name must be 1 to {_APP_NAME_CHARS} characters long.")
+    name = project.app_name("--name", args.name)
     if args.socket:
         config, url = project.load(args), ""
     elif args.url is None:
@@ -34,7 +31,7 @@ def run(args: argparse.Namespace) -> int:
         config, url = project.load(args), args.url
     else:
         raise CommandError("--url must be an https URL, such as https://bot.example.com/slack/events.")
-    document = manifest.manifest(config, args.name.strip(), url)
+    document = manifest.manifest(config, name, url)
     if args.socket:  # Socket Mode takes the place of both request URLs
         settings = document["settings"]
         settings["socket_mode_enabled"] = True

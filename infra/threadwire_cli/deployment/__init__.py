@@ -30,6 +30,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     which.add_argument(
         "--sandbox", nargs="?", const=SANDBOX_URL, metavar="URL", help=f"a running sandbox (default: {SANDBOX_URL})"
     )
+    add_account_arguments(group)
+
+
+def add_account_arguments(group: argparse._ActionsContainer) -> None:
     group.add_argument("--region", help="the stack's AWS Region (default: as for the AWS CLI)")
     group.add_argument("--profile", help="the AWS profile (default: as for the AWS CLI)")
 

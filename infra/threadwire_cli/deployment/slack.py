@@ -1,34 +1,26 @@
-"""Asking a deployment's Slack about a token that is not stored yet."""
+"""Calling a deployment's Slack from this machine, with a token that is not stored."""
+
+from typing import Any, NamedTuple
 
 import httpx
 
-from threadwire.adapters.slack.web_api import DEFAULT_URL
-from threadwire.core.base import limits, resources
-from threadwire.core.base.text import one_line
-from threadwire.core.slack.errors import SlackError
+from threadwire.adapters.slack.web_api import DEFAULT_URL, WebApi
+from threadwire.core.base import resources
+from threadwire.core.base.ports import Json
 from threadwire_cli.deployment.base import Deployment
 
 
-class TokenRefused(Exception):
-    """The message is Slack's reason."""
+class _Token(NamedTuple):
+    """Stands in for the secrets that `WebApi` reads its token from."""
+
+    value: str
+
+    def get(self, path: str, *, fresh: bool = False) -> str:
+        return self.value
 
 
-class SlackUnreachable(Exception):
-    """Slack said nothing about the token."""
-
-
-def bot_of(target: Deployment, token: str) -> str:
-    """The bot and the workspace that the token belongs to."""
-    url = target.environment.get(resources.SLACK_API, DEFAULT_URL).rstrip("/") + "/auth.test"
-    headers = {"Authorization": f"Bearer {token}"}
-    try:
-        response = httpx.post(url, headers=headers, timeout=limits.SLACK_CALL_TIME, trust_env=not target.is_local)
-        reply = response.raise_for_status().json()
-    except httpx.HTTPError, ValueError:
-        raise SlackUnreachable from None
-    if not isinstance(reply, dict) or "ok" not in reply:
-        raise SlackUnreachable
-    if not reply["ok"]:
-        code = one_line(str(reply.get("error")))
-        raise SlackUnreachable if SlackError(code).passes_by_itself else TokenRefused(code)
-    return f"@{reply.get('user')} in {reply.get('team')}"
+def call(target: Deployment, token: str, method: str, **arguments: Any) -> Json:
+    """Raises `SlackError`."""
+    url = target.environment.get(resources.SLACK_API, DEFAULT_URL).rstrip("/") + "/"
+    with httpx.Client(trust_env=not target.is_local) as http:
+        return WebApi(http, url, _Token(token), "").call(method, **arguments)

@@ -15,13 +15,19 @@ from threadwire_cli.base.errors import CommandError
 from threadwire_cli.deployment.base import Deployment
 
 
+def session_in(region: str | None, profile: str | None) -> tuple[Session, str]:
+    """The operator's session, and the Region that they mean."""
+    session = Session(profile_name=profile)
+    # The AWS CLI and the CDK read AWS_REGION first. boto3 does not read it at all.
+    region = region or os.environ.get("AWS_REGION") or session.region_name
+    if not region:
+        raise NoRegionError
+    return session, region
+
+
 class Stack(Deployment):
     def __init__(self, name: str, region: str | None, profile: str | None) -> None:
-        session = Session(profile_name=profile)
-        # The AWS CLI and the CDK read AWS_REGION first. boto3 does not read it at all.
-        region = region or os.environ.get("AWS_REGION") or session.region_name
-        if not region:
-            raise NoRegionError
+        session, region = session_in(region, profile)
         super().__init__(session, region_name=region)
         self.label = f"stack {name} in {region}"
         self._stack = name

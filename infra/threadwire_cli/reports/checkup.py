@@ -8,14 +8,14 @@ from typing import NamedTuple
 
 from threadwire.core.base import capacity, conditions, limits, resources
 from threadwire.core.base.conditions import BindingStatus, Condition, ProbePass
-from threadwire.core.base.text import counted
+from threadwire.core.base.text import counted, printable
 from threadwire.core.config import ConfigError
 from threadwire.core.hosted.access import aws_access
 from threadwire.usecases.operations.switches import paused_bindings
 from threadwire_cdk import outputs
 from threadwire_cli.base import project
 from threadwire_cli.base.errors import CommandError
-from threadwire_cli.base.output import timestamp
+from threadwire_cli.base.output import progress, timestamp
 from threadwire_cli.deployment import secrets
 from threadwire_cli.deployment.base import Deployment
 from threadwire_cli.deployment.faults import explained
@@ -47,7 +47,21 @@ class Result(NamedTuple):
 Results = Iterator[Result]
 
 
-def checks(target: Deployment, args: argparse.Namespace) -> Iterator[tuple[str, Callable[[], list[Result]]]]:
+def passes(target: Deployment, args: argparse.Namespace) -> bool:
+    """Prints each result as it comes."""
+    failures = 0
+    print(f"Checking {target.label}.", flush=True)
+    for doing, check in _checks(target, args):
+        with progress(f"Checking {doing}"):
+            results = check()
+        for verdict, subject, text in results:
+            print(f"{verdict:<5} {subject + ':':<14} {printable(text)}", flush=True)
+            failures += verdict is Verdict.FAIL
+    print(f"{counted(failures, 'problem')} found." if failures else "No problem found.")
+    return not failures
+
+
+def _checks(target: Deployment, args: argparse.Namespace) -> Iterator[tuple[str, Callable[[], list[Result]]]]:
     unset: list[str] = []
     listed: dict[str, Callable[[Deployment], Results]] = {
         "Secrets": partial(_secrets, unset),

@@ -20,6 +20,8 @@ def set_paused(store: Store, binding: str, *, paused: bool, operator: str, now: 
         if (binding in switches.paused) == paused:
             return False
         switches.paused = sorted({*switches.paused} ^ {binding})
+        if paused:
+            switches.paused_at[binding] = now
         entry = AuditEntry(at=now, event=event, thread=OPERATIONS, binding=binding, details={"operator": operator})
         try:
             store.commit(Save(switches), Save(entry))
