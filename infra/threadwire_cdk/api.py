@@ -48,8 +48,10 @@ class Api(Construct):
             destination_arn=access_log.log_group_arn, format=json.dumps(_ACCESS_LOG)
         )
         self.url = f"https://{settings.domain.name}" if settings.domain else self.api.api_endpoint
-        nag.acknowledge(self, "APIG4", "The functions check Slack's signature and each hook's token.")
+        nag.acknowledge(
+            self, "APIG4", "The functions check Slack's signature, each hook's token and each sign-in's cookie."
+        )
 
-    def route(self, path: str, function: lambda_.IFunction) -> None:
+    def route(self, path: str, function: lambda_.IFunction, method: http.HttpMethod = http.HttpMethod.POST) -> None:
         integration = HttpLambdaIntegration("Function", function)
-        self.api.add_routes(path=path, methods=[http.HttpMethod.POST], integration=integration)
+        self.api.add_routes(path=path, methods=[method], integration=integration)

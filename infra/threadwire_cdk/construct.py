@@ -11,6 +11,7 @@ from threadwire.adapters.aws import invocation
 from threadwire.adapters.config.files import load_config
 from threadwire.core.base import capacity, resources
 from threadwire.core.base.resources import HOOK_ROUTE, HOOKS_PATH, SLACK_PATH
+from threadwire.core.linking.servers import protected_servers
 from threadwire_cdk import event_sources, nag, needs, outputs, packaging, permissions
 from threadwire_cdk.agent_access import agent_grants, has_hosted_agent
 from threadwire_cdk.alarm_rule import add_rules
@@ -18,6 +19,7 @@ from threadwire_cdk.api import Api
 from threadwire_cdk.config_archive import ConfigArchive
 from threadwire_cdk.faults import CannotDeploy
 from threadwire_cdk.functions import DependencyLayer, Function
+from threadwire_cdk.linking import Linking
 from threadwire_cdk.monitoring import Monitoring
 from threadwire_cdk.settings import Settings
 from threadwire_cdk.storage import Storage
@@ -26,7 +28,7 @@ _CONFIGURED = {resources.CONFIG_PATH: outputs.CONFIG_FILE}
 _HOOK_URLS_PRINTED = 20
 
 _FIXED_MEMORY = {"outbox": 512, "sweeps": 512, "audit_events": 256, "quota": 256, "config_guard": 512}  # MB
-_EVENT_TAKERS = ("slack_events", "webhooks", "intake")
+_EVENT_TAKERS = ("slack_events", "webhooks", "link_pages", "intake")
 _SNAP_STARTED = ("slack_events", "intake", "turns")
 _AGENT_CALLERS = ("turns", "sweeps")
 _FILE_ACTIONS = {"turns": ["s3:GetObject", "s3:PutObject"], "outbox": ["s3:GetObject"], "sweeps": ["s3:DeleteObject"]}
@@ -43,9 +45,15 @@ class Threadwire(Construct):
         grants = permissions.secret_grants(self._name, self._config.agent_secret_paths()) + agent_grants(self._config)
         self._memory = _FIXED_MEMORY | {"turns": settings.memory} | dict.fromkeys(_EVENT_TAKERS, settings.event_memory)
         self._timeouts = resources.FUNCTION_TIMEOUTS | {"turns": int(settings.turn_timeout)}
-        self._timeouts |= {"audit_events": 60, "quota": 30, "config_guard": 120}
+        self._timeouts |= {
+            "audit_events": 60,
+            "quota": 30,
+            "config_guard": 120,
+            "link_pages": resources.LINK_PAGES_TIMEOUT,
+        }
         self._base_layer = self._agent_layer = DependencyLayer(self, "Dependencies", settings, packaging.BASE)
-        if hosts_agents := has_hosted_agent(self._config):
+        hosts_agents, links = has_hosted_agent(self._config), protected_servers(self._config)
+        if hosts_agents or links:
             libraries = needs.agent_libraries(self._config)
             self._agent_layer = DependencyLayer(self, "HostedAgentDependencies", settings, libraries)
         # Functions that need no config ship without it, so that a config change does not cold-start `slack_events`.
@@ -56,6 +64,7 @@ class Threadwire(Construct):
         self.functions: dict[str, Function] = {}
         self.storage = Storage(self, "Storage", timeouts=self._timeouts, key=key)
         self.api = Api(self, "Api", name=self._name, settings=settings)
+        self._linking = self._link_accounts(key) if links else None
         self._receive_slack_events()
         if self._config.hook_token_paths():
             self._receive_webhooks()
@@ -103,7 +112,7 @@ class Threadwire(Construct):
             name,
             settings=self._settings,
             code=self._configured_code if resources.CONFIG_PATH in environment else self._plain_code,
-            layer=self._agent_layer if name in _AGENT_CALLERS else self._base_layer,
+            layer=self._agent_layer if name in (*_AGENT_CALLERS, "link_pages") else self._base_layer,
             memory=self._memory[name],
             timeout=self._timeouts[name],
             environment={resources.STACK: self._name, **environment},
@@ -130,11 +139,25 @@ class Threadwire(Construct):
         tokens = permissions.secret_grants(self._name, self._config.hook_secret_paths())
         permissions.allow_configured(self, "HookTokens", tokens, [function])
 
+    def _link_accounts(self, key: kms.IKey | None) -> Linking:
+        settings = self._settings
+        linking = Linking(
+            self, "Linking", name=self._name, config=self._config, storage=self.storage, api=self.api, key=key
+        )
+        slack = {resources.SLACK_API: settings.slack_api} if settings.slack_api else {}
+        function = self.functions["link_pages"] = self._function("link_pages", linking.pages_environment() | slack)
+        linking.serve_pages(function)
+        if settings.vpc:  # discovery begins at the server that an agent calls
+            function.join(settings.vpc)
+        return linking
+
     def _work(self) -> None:
         settings, storage = self._settings, self.storage
         turns, helpers = self._capacity()
         environment = storage.environment() | _CONFIGURED
         environment[resources.CAPACITY] = Token.as_string(turns) if Token.is_unresolved(turns) else str(turns)
+        if self._linking:
+            environment |= self._linking.environment()
         if settings.slack_api:
             environment[resources.SLACK_API] = settings.slack_api
         if settings.tracing:
@@ -156,6 +179,8 @@ class Threadwire(Construct):
             reader = self.functions[shape.function]
             permissions.allow_consuming(reader, storage, queue)
             event_sources.read_queue(reader, storage, queue, at_once=turns if queue == "turns" else helpers)
+        if self._linking:
+            self._linking.allow_workers(self.functions)
         permissions.allow_sweeping(self.functions["sweeps"], storage)
         event_sources.schedule_sweeps(self.functions["sweeps"])
 

@@ -65,21 +65,15 @@ class Storage(Construct):
         table = dynamodb.Table(
             self,
             f"{name.title()}Table",
-            partition_key=_text("pk"),
-            sort_key=_text("sk"),
+            partition_key=text_attribute("pk"),
+            sort_key=text_attribute("sk"),
             billing_mode=dynamodb.BillingMode.PAY_PER_REQUEST,
             encryption_key=self._key,
             point_in_time_recovery_specification={"point_in_time_recovery_enabled": True},
             removal_policy=RemovalPolicy.RETAIN_ON_UPDATE_OR_DELETE,
             stream=dynamodb.StreamViewType.NEW_IMAGE if name == "audit" else None,
         )
-        for index in resources.TABLES[name]:
-            table.add_global_secondary_index(
-                index_name=index.name,
-                partition_key=_text(f"{index.name}_pk"),
-                sort_key=_text(f"{index.name}_sk"),
-                projection_type=dynamodb.ProjectionType.ALL if index.whole_items else dynamodb.ProjectionType.KEYS_ONLY,
-            )
+        add_indexes(table, resources.TABLES[name])
         return table
 
     def _dead_letters(self, name: QueueName) -> sqs.Queue:
@@ -121,5 +115,15 @@ class Storage(Construct):
         )
 
 
-def _text(attribute: str) -> dynamodb.Attribute:
+def add_indexes(table: dynamodb.Table, indexes: tuple[resources.Index, ...]) -> None:
+    for index in indexes:
+        table.add_global_secondary_index(
+            index_name=index.name,
+            partition_key=text_attribute(f"{index.name}_pk"),
+            sort_key=text_attribute(f"{index.name}_sk"),
+            projection_type=dynamodb.ProjectionType.ALL if index.whole_items else dynamodb.ProjectionType.KEYS_ONLY,
+        )
+
+
+def text_attribute(attribute: str) -> dynamodb.Attribute:
     return dynamodb.Attribute(name=attribute, type=dynamodb.AttributeType.STRING)

@@ -3,10 +3,14 @@
 import argparse
 from collections.abc import Iterator
 
+from threadwire.core.base import resources
+from threadwire.core.base.audit import AuditEntry
 from threadwire.core.base.ports import Store
 from threadwire.core.base.records import Key
 from threadwire.core.base.text import counted
+from threadwire.usecases.linking.disconnect import unlink_all
 from threadwire.usecases.operations import forget
+from threadwire.usecases.operations.switches import OPERATIONS
 from threadwire_cli import deployment
 from threadwire_cli.base import arguments, questions
 from threadwire_cli.base.errors import CommandError
@@ -37,6 +41,8 @@ def run(args: argparse.Namespace) -> int:
 
         items, unfinished = _erase_threads(target, threads, force=args.force)
         items += 0 if is_thread else forget.forget_person(store, subject)
+        if not is_thread and resources.LINK_URL in target.environment:
+            items += _unlink(target, subject)
         entries = 0
         if args.audit and not unfinished:
             keys_of = forget.audit_keys_of_thread if is_thread else forget.audit_keys_of_person
@@ -55,6 +61,12 @@ def run(args: argparse.Namespace) -> int:
         fix = "Reply `stop` there or wait, then run this again; or add --force."
         raise CommandError(f"Not erased, because a turn or a post is unfinished: {', '.join(unfinished)}. {fix}")
     return 0
+
+
+def _unlink(target: Deployment, person: str) -> int:
+    """The next sweep has their tokens revoked."""
+    cause = AuditEntry(at=target.runtime.now(), event="", thread=OPERATIONS, details={"operator": target.operator})
+    return len(unlink_all(target.store, target.runtime, person, cause))
 
 
 def _threads_naming(store: Store, person: str) -> list[str]:

@@ -14,7 +14,12 @@ lazy from threadwire_cli.deployment.base import Deployment
 
 _VALUE_BYTES = 64 * limits.KIB  # the most that Secrets Manager stores
 _BOT_TOKEN = "the Bot User OAuth Token, on the Slack app's OAuth & Permissions page"
-_SIGNING_SECRET = "the Signing Secret, on the Slack app's Basic Information page"
+_SLACKS_NAMES = {
+    "botToken": _BOT_TOKEN,
+    "signingSecret": "the Signing Secret, on the Slack app's Basic Information page",
+    "clientId": "the Client ID, on the Slack app's Basic Information page",
+    "clientSecret": "the Client Secret, on the Slack app's Basic Information page",
+}
 
 
 def named(text: str, paths: list[str]) -> str:
@@ -71,7 +76,7 @@ def store(target: Deployment, path: str, value: str, config: Config, *, ask_slac
 
 
 def _slacks_name(path: str, config: Config) -> str | None:
-    return {config.bot_token_path: _BOT_TOKEN, config.signing_secret_path: _SIGNING_SECRET}.get(path)
+    return next((name for key, name in _SLACKS_NAMES.items() if path == config.connection.secret_path(key)), None)
 
 
 def _check_bot_token(target: Deployment, token: str, *, replaces: bool) -> None:

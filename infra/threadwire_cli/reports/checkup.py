@@ -20,6 +20,7 @@ from threadwire_cli.deployment import secrets
 from threadwire_cli.deployment.base import Deployment
 from threadwire_cli.deployment.faults import explained
 from threadwire_cli.deployment.stack import Stack
+from threadwire_cli.reports.fallbacks import fallback_lines
 
 _PROBES = {
     conditions.ACCEPTED: ("Slack", "The token works, and has every scope."),
@@ -67,6 +68,7 @@ def _checks(target: Deployment, args: argparse.Namespace) -> Iterator[tuple[str,
         "Secrets": partial(_secrets, unset),
         "Probes": partial(_probes, unset),
         "Hosted agents": partial(_hosted_agents, unset),
+        "Fallbacks": _fallbacks,
         "Pauses": _pauses,
         "Dead letters": _dead_letters,
     }
@@ -133,6 +135,11 @@ def _hosted_agents(unset: list[str], target: Deployment) -> Results:
     if not isinstance(target, Stack) and aws_access(target.config):
         emulated = "In the sandbox, Bedrock gives a canned reply, and CloudWatch and Lambda are an empty emulator."
         yield Result(Verdict.NOTE, "Hosted agents", emulated)
+
+
+def _fallbacks(target: Deployment) -> Results:
+    for gets_by, text in fallback_lines(target):
+        yield Result(Verdict.NOTE if gets_by else Verdict.FAIL, "Fallbacks", text)
 
 
 def _pauses(target: Deployment) -> Results:

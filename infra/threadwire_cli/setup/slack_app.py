@@ -22,6 +22,7 @@ from threadwire_cli.deployment.base import Deployment
 
 APPS = "https://api.slack.com/apps"
 _RECORD = Path("slack-app.json")
+_CREDENTIALS = {"signingSecret": "signing_secret", "clientId": "client_id", "clientSecret": "client_secret"}
 _WHERE = f"Generate one under Your App Configuration Tokens at {APPS}, and copy its Access Token."
 
 
@@ -97,8 +98,9 @@ class SlackApp:
             raise _explained(error) from None
         self._app = _record(_App.model_validate({"appId": created["app_id"], "requestUrl": url}))
         print(printable(f"Created the Slack app {name}: {self.page}"))
-        path = self._config.signing_secret_path
-        secret_values.store(self._target, path, created["credentials"]["signing_secret"], self._config)
+        for key, field in _CREDENTIALS.items():
+            if (path := self._config.connection.secret_path(key)) in self._config.secret_paths():
+                secret_values.store(self._target, path, created["credentials"][field], self._config)
 
     def _move(self, token: str) -> None:
         """An update replaces the whole manifest, so it starts from the app's own, with whatever its owner has added."""
@@ -107,6 +109,8 @@ class SlackApp:
         document = self._call(token, "export", app_id=id)["manifest"]
         for part in ("event_subscriptions", "interactivity"):
             document["settings"].setdefault(part, {})["request_url"] = url
+        if redirects := manifest(self._config, "", url)["oauth_config"].get("redirect_urls"):
+            document["oauth_config"]["redirect_urls"] = redirects
         self._call(token, "update", app_id=id, manifest=document)
         self._app = _record(self._app.model_copy(update={"request_url": url}))
 

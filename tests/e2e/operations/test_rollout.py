@@ -230,6 +230,14 @@ def test_usage_counts_both_turns(operator):
     assert (row["binding"], row["turns"], row["people"]) == ("default/assistant", 2, 1)
 
 
+def test_selftest_finds_that_all_holds_and_leaves_nothing_in_the_channel(journey, operator, tmp_path):
+    before = journey.slack.roots(CHANNEL)
+    result = threadwire("selftest", "--channel", CHANNEL, "--report", tmp_path / "report.json")
+    assert result.code == 0, result
+    print((tmp_path / "report.json").read_text())
+    assert journey.slack.roots(CHANNEL) == before
+
+
 def test_forget_erases_a_person_from_the_deployed_tables_and_bucket(journey, operator):
     s3, bucket = journey.account.client("s3"), journey.stack.variables[file_bucket.BUCKET]
     s3.put_object(Bucket=bucket, Key=file_key(f"{CHANNEL}/{journey.root.ts}", "F1"), Body=b"a log")

@@ -18,6 +18,7 @@ from threadwire.core.config.faults import ConfigError, Document, Fault, Problem,
 from threadwire.core.config.kinds import KINDS, model_of
 from threadwire.core.config.resource import Resource
 from threadwire.core.config.tool import Tool
+from threadwire.core.linking.servers import links_people
 
 _Checked = list[tuple[Document, Resource]]
 
@@ -56,7 +57,11 @@ def build_config(
     faults += [document.fault(*problem) for document, resource in checked for problem in _problems(resource, scope)]
     if faults:
         raise ConfigError(faults)
-    return Config(_contents(checked), {(resource.kind, resource.id): resource for _, resource in checked})
+    contents = _contents(checked)
+    config = Config(contents, {(resource.kind, resource.id): resource for _, resource in checked})
+    if links_people(config):
+        contents["signs_people_in"] = True
+    return config
 
 
 def _problems(resource: Resource, scope: Scope) -> Iterator[Problem]:

@@ -19,6 +19,7 @@ class Contents(TypedDict):
     name_patterns: dict[str, list[str]]
     agent_secrets: list[str]
     hook_tokens: dict[str, list[tuple[str, str]]]
+    signs_people_in: NotRequired[bool]
     runbooks: NotRequired[dict[str, str]]
 
 
@@ -97,8 +98,13 @@ class Config:
 
     def secret_paths(self) -> list[str]:
         """Every secret that it names, Slack's first."""
-        slack = [self.signing_secret_path, self.bot_token_path]
+        slack = [self.signing_secret_path, self.bot_token_path, *self.sign_in_secret_paths()]
         return list(dict.fromkeys([*slack, *self.agent_secret_paths(), *self.hook_secret_paths()]))
+
+    def sign_in_secret_paths(self) -> list[str]:
+        """The Slack app's client id and secret, if people sign in with Slack to link accounts."""
+        keys = ("clientId", "clientSecret") if self._contents.get("signs_people_in") else ()
+        return [self.connection.secret_path(key) for key in keys]
 
     def hook_secret_paths(self) -> list[str]:
         """Every secret that webhooks are checked against."""

@@ -10,7 +10,7 @@ from threadwire.core.config.values import Groups, Name, Namespaces, line_of
 
 
 class Credentials(Section):
-    """A secret with the keys botToken and signingSecret."""
+    """A secret with the keys botToken and signingSecret and, where people link accounts, clientId and clientSecret."""
 
     name: Name
 
@@ -62,8 +62,12 @@ class ChatConnection(Resource):
         ref = self.spec.direct_messages.default_binding_ref
         return ref.id(self.metadata.namespace) if ref else None
 
+    @property
+    def credentials_path(self) -> str:
+        return f"{self.metadata.namespace}/{self.spec.credentials_secret_ref.name}"
+
     def secret_path(self, key: str) -> str:
-        return f"{self.metadata.namespace}/{self.spec.credentials_secret_ref.name}/{key}"
+        return f"{self.credentials_path}/{key}"
 
     def admits(self, namespace: str) -> bool:
         return super().admits(namespace) or namespace in self.spec.allowed_namespaces

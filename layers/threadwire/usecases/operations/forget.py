@@ -15,13 +15,26 @@ from threadwire.core.hosted.transcript import Entry, HostedSession
 from threadwire.core.thread.head import Head
 from threadwire.core.thread.posts import Post
 from threadwire.core.thread.rows import Ask, Correction, Rerun, Signal
+from threadwire.core.triggers.follow_ups import FollowUps
+from threadwire.core.triggers.history import Investigation
 from threadwire.core.triggers.records import Vote
 from threadwire.core.turn.session import Session
 from threadwire.usecases.operations.audit_log import AuditFilter, entries, thread_entries
 from threadwire.usecases.operations.switches import OPERATIONS
 
 # What a thread's partition holds that can name a person.
-NAMING_PEOPLE: list[type[Record]] = [Head, Session, Ask, Signal, Correction, Post, Rerun, Entry, HostedSession]
+NAMING_PEOPLE: list[type[Record]] = [
+    Head,
+    Session,
+    Ask,
+    Signal,
+    Correction,
+    Post,
+    Rerun,
+    Entry,
+    HostedSession,
+    FollowUps,
+]
 _HELD_FOR = limits.MINUTE
 
 
@@ -45,7 +58,7 @@ def forget_thread(store: Store, thread: str, now: float, *, bucket: Bucket, forc
     erased = sum(_forget_conversation(store, person, thread) for person in people if person)
     measurements = store.query([Measurement], Measurement.of_thread(thread))
     copies = [measurement.model_copy(update={"listed": True}).key() for measurement in measurements]
-    erased += bucket.erase(thread) + sum(map(store.erase, [*copies, *keys]))
+    erased += bucket.erase(thread) + sum(map(store.erase, [*copies, Investigation.key_of(thread), *keys]))
     return erased + (_let_go(store, head) if head else 0)
 
 

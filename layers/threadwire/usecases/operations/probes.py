@@ -10,6 +10,7 @@ from threadwire.core.base.records import Save
 from threadwire.core.config import Binding
 from threadwire.usecases.base.services import Services
 from threadwire.usecases.operations.agent_probes import probe_agent, probe_agents
+lazy from threadwire.usecases.operations import selftest
 
 
 def sweep_probes(services: Services) -> None:
@@ -27,6 +28,8 @@ def answer(services: Services, event: Json) -> Json:
         case "hosted agent":
             binding = services.config.binding(event["binding"])
             return {"findings": services.examine_agent(binding) if binding else []}
+        case "selftest":
+            return selftest.answer(services.open_self_test(), event)
         case name:
             raise ValueError(f"no such question: {name}")
 

@@ -12,6 +12,7 @@ from threadwire.core.thread.head import Head
 from threadwire.usecases.base.services import Services
 
 _EXPIRING: tuple[TableName, ...] = ("state", "rates")
+_LINKS: tuple[TableName, ...] = ("links",)
 
 
 def sweep_retention(services: Services, deadline: float) -> int:
@@ -33,7 +34,7 @@ def _sweep(services: Services, shard: str, deadline: float) -> int:
 
 def _erasures(services: Services, shard: str, now: float) -> Iterator[int]:
     store = services.store
-    for table in _EXPIRING:
+    for table in (*_EXPIRING, *(_LINKS if services.linking else ())):
         for key in store.listed_keys(table, "expiry", shard, sortable(now)):
             yield (
                 _erase_session(services, key, now) if key.sk == Head.key_of("").sk else store.erase(key, expired_by=now)
