@@ -10,7 +10,7 @@ from pydantic import Field
 from threadwire.core.base.model import Model
 from threadwire.core.base.records import Key, Record
 
-APPLIED_PARTITION = "config"
+APPLIED_PARTITION = "switches"  # beside the paused Bindings, since `Controls` reads both at once
 
 
 class AppliedConfig(Record):
@@ -24,7 +24,7 @@ class AppliedConfig(Record):
 
     @staticmethod
     def key_of(deploy: str) -> Key:
-        return Key("state", APPLIED_PARTITION, deploy)
+        return Key("state", APPLIED_PARTITION, f"config#{deploy}")
 
     def key(self) -> Key:
         return self.key_of(self.deploy)
