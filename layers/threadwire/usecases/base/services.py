@@ -12,8 +12,8 @@ from threadwire.core.base.conditions import Condition
 from threadwire.core.base.ports import Json, Queues, Runtime, Secrets, Store, Telemetry
 from threadwire.core.chat.port import Chat
 from threadwire.core.config import Binding, Config
+from threadwire.core.thread.controls import Controls
 from threadwire.core.thread.publisher import Publisher
-from threadwire.core.thread.switches import Switches
 lazy from threadwire.core.chat.selftest import ChatSelfTest
 lazy from threadwire.core.hosted.finding import Finding
 lazy from threadwire.core.linking.ports import Linking
@@ -54,5 +54,9 @@ class Services:
     def binding_of(self, channel: str) -> Binding | None:
         return self.config.binding_for(channel, is_direct=self.chat.is_direct(channel))
 
+    def controls(self) -> Controls:
+        max_age = min(limits.SWITCH_CACHE, limits.APPLIED_CONFIG_CACHE)
+        return self.cache.get("controls", max_age, lambda: Controls.read(self.store))
+
     def is_paused(self, binding: Binding) -> bool:
-        return binding.id in self.cache.get("switches", limits.SWITCH_CACHE, lambda: Switches.read(self.store).paused)
+        return binding.id in self.controls().paused
