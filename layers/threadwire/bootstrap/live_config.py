@@ -16,6 +16,6 @@ def follow(services: Services) -> LiveConfig | None:
     """None in the sandbox, which restarts its functions when a config file changes."""
     if not (deploy := os.environ.get(DEPLOY)):
         return None
-    live = LiveConfig(deploy, services.config, services.store, archive(), services.runtime, services.telemetry)
+    live = LiveConfig(deploy, services.config, services.controls, archive(), services.runtime, services.telemetry)
     services.latest_config = live.latest
     return live

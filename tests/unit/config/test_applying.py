@@ -15,6 +15,7 @@ from threadwire.core.base import limits
 from threadwire.core.base.records import Conflict
 from threadwire.core.config import changes
 from threadwire.core.config.applied import VersionUnreadable
+from threadwire.core.thread.controls import Controls
 from threadwire.usecases.base.live_config import LiveConfig
 from threadwire.usecases.operations import config_history
 from threadwire_cdk.needs import unmet
@@ -86,7 +87,7 @@ class Deployment:
 
     def function(self):
         clock, log = SimpleNamespace(now=lambda: self.now), SimpleNamespace(log=lambda it, **_: self.logged.append(it))
-        live = LiveConfig(self.id, self.shipped, self.store, self, clock, log)
+        live = LiveConfig(self.id, self.shipped, lambda: Controls.read(self.store), self, clock, log)
         return lambda: live.latest().bindings()[0].spec.variables
 
 

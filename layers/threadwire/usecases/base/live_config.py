@@ -1,23 +1,33 @@
 """Following `threadwire apply` in a function."""
 
+from collections.abc import Callable
+
 from threadwire.core.base import limits
-from threadwire.core.base.ports import Runtime, Store, Telemetry
+from threadwire.core.base.ports import Runtime, Telemetry
 from threadwire.core.config import Config
-from threadwire.core.config.applied import AppliedConfig, ConfigArchive, VersionUnreadable
+from threadwire.core.config.applied import ConfigArchive, VersionUnreadable
+from threadwire.core.thread.controls import Controls
 
 
 class LiveConfig:
     def __init__(
-        self, deploy: str, shipped: Config, store: Store, archive: ConfigArchive, runtime: Runtime, telemetry: Telemetry
+        self,
+        deploy: str,
+        shipped: Config,
+        controls: Callable[[], Controls],
+        archive: ConfigArchive,
+        runtime: Runtime,
+        telemetry: Telemetry,
     ) -> None:
         self._deploy = deploy
         self._shipped = self._config = shipped
-        self._store = store
+        self._controls = controls  # it keeps its answer for a few seconds
         self._archive = archive
         self._runtime = runtime
         self._telemetry = telemetry
         self._version: str | None = None
-        self._checked_at: float | None = None
+        self._has_followed = False
+        self._retry_at = 0.0
 
     def latest(self) -> Config:
         """The live config, or the last good one if that cannot be read.
@@ -25,15 +35,15 @@ class LiveConfig:
         A new process has no last good one, and raises, so that its message is tried again. The shipped config will
         not do: it could ignore a channel that was added since, or skip an approval.
         """
-        now = self._runtime.now()
-        if self._checked_at is None or now - self._checked_at >= limits.APPLIED_CONFIG_CACHE:
+        if self._runtime.now() >= self._retry_at:
             try:
                 self._follow()
             except Exception as error:
-                if self._checked_at is None:
+                if not self._has_followed:
                     raise
                 self._telemetry.log("config_not_refreshed", error=error)
-            self._checked_at = now
+                self._retry_at = self._runtime.now() + limits.APPLIED_CONFIG_CACHE
+            self._has_followed = True
         return self._config
 
     def fault_of(self, version: str) -> str | None:
@@ -49,7 +59,7 @@ class LiveConfig:
 
     def _follow(self) -> None:
         # The item is gone once a newer deploy has replaced this one, whose last turns may still be running.
-        applied = self._store.get(AppliedConfig, AppliedConfig.key_of(self._deploy))
+        applied = self._controls().applied.get(self._deploy)
         if applied and (version := applied.live_version) != self._version:
             self._config = self._load(version) if version else self._shipped
             self._version = version
