@@ -10,7 +10,7 @@ from starlette.routing import Route
 from threadwire.core.base.resources import HOOK_ROUTE, SLACK_PATH
 from threadwire_sandbox.functions import gateway
 from threadwire_sandbox.functions.workers import InvocationFailed
-from threadwire_sandbox.pages import frame, reports
+from threadwire_sandbox.pages import files, frame, reports
 from threadwire_sandbox.pages.actions import Actions
 from threadwire_sandbox.pages.chat import Chat
 from threadwire_sandbox.running import Running
@@ -47,6 +47,7 @@ def app(sandbox: Running) -> Starlette:
             Route("/sandbox/sweeps", sweeps, methods=["POST"]),
             *Chat(sandbox).routes(),
             *Actions(sandbox).routes(),
+            *files.routes(sandbox.slack),
             *reports.routes(sandbox),
             frame.static_files(),
         ]

@@ -6,6 +6,7 @@ from typing import Any, Protocol
 
 from threadwire.core.base.ports import Store
 from threadwire.core.config import Config
+from threadwire_sandbox.emulator import Emulator
 from threadwire_sandbox.functions.function import Function
 from threadwire_sandbox.options import Options
 from threadwire_sandbox.slack import Workspace
@@ -14,6 +15,7 @@ from threadwire_sandbox.slack import Workspace
 class Running(Protocol):
     options: Options
     slack: Workspace
+    emulator: Emulator
     url: str
     ready: threading.Event
 

@@ -34,4 +34,6 @@ def write_a2a_config(folder: Path, agent_url: str) -> None:
 def write_config(folder: Path, server_url: str) -> None:
     write_a2a_config(folder, server_url)
     (folder / "hosted.yaml").write_text((_HERE / "hosted.yaml").read_text().replace("$DEMO_URL", server_url))
+    for name in ("incidents.yaml", "reports.yaml"):
+        shutil.copy(_HERE / name, folder)
     shutil.copytree(_HERE / "runbooks", folder / "runbooks")

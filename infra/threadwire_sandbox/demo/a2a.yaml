@@ -42,6 +42,7 @@ spec:
       - type: botMessage
         preset: alertmanager
         from: {id: B0ALERTS}
+        thread: {cooldown: 1m}  # so that an alert which comes back is soon investigated again
       - type: alert
         source: alertmanager
         tokenSecretRef: {name: hook}

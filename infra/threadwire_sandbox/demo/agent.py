@@ -42,8 +42,8 @@ def routes(url: str) -> list[BaseRoute]:
         version="1",
         supported_interfaces=[AgentInterface(url=url, protocol_binding="JSONRPC", protocol_version="1.0")],
         capabilities=AgentCapabilities(streaming=True, extensions=[AgentExtension(uri=HITL)]),
-        default_input_modes=["text/plain"],
-        default_output_modes=["text/plain"],
+        default_input_modes=["text/plain", "image/*", "application/pdf"],
+        default_output_modes=["text/plain", "text/csv", "image/png"],
         skills=[AgentSkill(id="demo", name="Demo", description=about, tags=["demo"])],
     )
     handler = DefaultRequestHandler(Scripted(), InMemoryTaskStore(), card)

@@ -8,7 +8,25 @@ spec:
     agentRef: {name: order-desk}
   chat:
     channel: C0ORDERS
+    displayName: Order desk
+    icon: ":package:"
   feedback: {enabled: true}
+  interactions:
+    toolApprovals: true
+    approverGroups: [S0APPROVERS]
+---
+# The same agent as a second one in #payments, where "orders" calls it.
+apiVersion: threadwire/v1
+kind: Binding
+metadata: {name: payments-orders}
+spec:
+  agent:
+    agentRef: {name: order-desk}
+  chat:
+    channel: C0PAYMENTS
+    handle: orders
+    displayName: Order desk
+    icon: ":package:"
   interactions:
     toolApprovals: true
     approverGroups: [S0APPROVERS]
@@ -17,7 +35,7 @@ apiVersion: threadwire/v1
 kind: Agent
 metadata: {name: order-desk}
 spec:
-  model: {provider: openai, url: $DEMO_URL/v1, name: scripted}
+  model: {provider: openai, url: $DEMO_URL/v1, name: scripted, price: {input: 3, output: 15}}
   identity: You help the support team with customers' orders.
   guidance: Look an order up with @get-order before you say anything about it. Give money back with @refund-order.
   knowledge: {runbooks: runbooks}

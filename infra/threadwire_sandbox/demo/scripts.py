@@ -4,6 +4,7 @@ import asyncio
 import re
 from collections.abc import Awaitable, Callable
 
+from threadwire_sandbox.demo import chart
 from threadwire_sandbox.demo.prompts import PROMPTS
 from threadwire_sandbox.demo.turn import Turn
 
@@ -27,7 +28,7 @@ Or tell me to *restart checkout*, and I will ask for approval first."""
 
 
 async def introduce(turn: Turn) -> None:
-    examples = "\n".join(f"- `{prompt.example}`" for prompt in PROMPTS[:6])
+    examples = "\n".join(f"- `{prompt.example}`" for prompt in PROMPTS[:4])
     await turn.say(f"Hello! I am the demo agent. I follow a script and call no model. Try:\n\n{examples}")
 
 
@@ -38,8 +39,35 @@ async def diagnose(turn: Turn) -> None:
 
 
 async def investigate(turn: Turn) -> None:
-    await turn.tool("get_alert_history", {"window": "7d"}, {"result": "first time this week"})
+    if "what was found when it fired" in turn.sent:
+        await turn.say("**We have seen this before.** I was given what was found then, and I am checking it again.\n\n")
     await diagnose(turn)
+
+
+async def report(turn: Turn) -> None:
+    await turn.tool("list_alarms", {"window": "12h"}, {"result": "2 fired, 2 resolved"})
+    await turn.say("**A quiet night.** Two alarms fired and resolved by themselves, and nothing needs a person.")
+
+
+async def check_back(turn: Turn) -> None:
+    await turn.tool("query_metrics", {"service": "checkout", "metric": "error_rate"}, {"result": "0.2%, was 7%"})
+    await turn.say("Yes. Checkout's error rate is down from 7% to **0.2%**.")
+
+
+async def read_files(turn: Turn) -> None:
+    found = []
+    for file in turn.text_files:
+        first = f"This is its first error:\n\n```\n{file.errors[0]}\n```" if file.errors else "I see no error in it."
+        found.append(f"`{file.name}` has {file.length}. {first}")
+    for part in turn.other_files:
+        found.append(f"I got `{part.filename}`: {len(part.raw):,} bytes of {part.media_type}, for a model to look at.")
+    await turn.say("\n\n".join(found) or "I got no file. Paste one, or drop one on this page.")
+
+
+async def draw_chart(turn: Turn) -> None:
+    await turn.say("The p99 latency rose just after release `v2.41.0`. Here are the chart and its figures.")
+    await turn.attach("latency.png", "image/png", chart.as_png())
+    await turn.attach("latency.csv", "text/csv", chart.as_csv())
 
 
 async def restart(turn: Turn) -> None:
@@ -112,6 +140,9 @@ async def fail(turn: Turn) -> None:
 _SCRIPTS: dict[str, Script] = {
     "why": diagnose,
     "restart": restart,
+    "read": read_files,
+    "chart": draw_chart,
+    "dropped": check_back,
     "deploy": plan_deploy,
     "status": draft_status,
     "audit": audit,
@@ -124,8 +155,9 @@ _BY_WORD = {word: _SCRIPTS[prompt.words[0]] for prompt in PROMPTS for word in pr
 
 
 def script_for(turn: Turn) -> Script:
-    """The first known word that a person wrote decides. What no person wrote is an alert."""
+    """The first known word that a person wrote decides. What no person wrote is the schedule, or an alert."""
     if not turn.from_person:
-        return investigate
+        return report if "Report on the night" in turn.text else investigate
     words = re.findall(r"\w+", turn.text.lower())
-    return next((_BY_WORD[word] for word in words if word in _BY_WORD), introduce)
+    otherwise = read_files if turn.text_files or turn.other_files else introduce
+    return next((_BY_WORD[word] for word in words if word in _BY_WORD), otherwise)

@@ -8,7 +8,7 @@ from a2a.server.tasks import TaskUpdater
 from a2a.types import Message, Part
 from google.protobuf.json_format import MessageToDict, ParseDict
 
-from threadwire_sandbox.demo.reading import Said, said
+from threadwire_sandbox.demo.reading import Said, said, text_file
 
 HITL = "https://kagent.dev/extensions/hitl/v1"
 _CHUNKS_A_SECOND = 20
@@ -21,6 +21,9 @@ class Turn:
 
     def __init__(self, updater: TaskUpdater, request: Message, answer: Message | None) -> None:
         self.from_person, self.text = _read(request)
+        self.sent = request.parts[0].text  # with all that Threadwire added
+        self.text_files = [file for part in request.parts[1:] if (file := text_file(part.text))]
+        self.other_files = [part for part in request.parts if part.raw]
         self.answer = _read(answer).words if answer else None
         self.structured_answer: Json = MessageToDict(answer.metadata).get(HITL, {}) if answer else {}
         self._updater = updater
@@ -33,6 +36,9 @@ class Turn:
             append, self._artifact = bool(self._artifact), self._artifact or uuid4().hex
             await self._updater.add_artifact([Part(text=text[start : start + step])], self._artifact, append=append)
             await asyncio.sleep(1 / _CHUNKS_A_SECOND)
+
+    async def attach(self, name: str, media_type: str, content: bytes) -> None:
+        await self._updater.add_artifact([Part(raw=content, filename=name, media_type=media_type)])
 
     async def progress(self, line: str, seconds: float) -> None:
         await self._status(Part(text=line))
@@ -73,7 +79,7 @@ class Turn:
 
 
 def _read(message: Message) -> Said:
-    return said("".join(part.text for part in message.parts))
+    return said("\n".join(part.text for part in message.parts))
 
 
 def _tool_part(kind: str, data: Json) -> Part:

@@ -5,6 +5,7 @@ import os
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, Self
+from uuid import uuid4
 
 from threadwire.adapters.aws.file_bucket import BUCKET
 from threadwire.core.base import resources
@@ -119,6 +120,10 @@ class Emulator:
                 queue, timeouts[resources.QUEUES[queue].function], self.queue_arn(queue, stack, dead=True)
             )
             self.call("sqs", "SetQueueAttributes", QueueUrl=self.queue_url(queue, stack), Attributes=attributes)
+
+    def send(self, queue: QueueName, body: str, *, group: str) -> None:
+        order = {"MessageGroupId": group, "MessageDeduplicationId": uuid4().hex}
+        self.call("sqs", "SendMessage", QueueUrl=self.queue_url(queue), MessageBody=body, **order)
 
     def put_secret(self, path: str, value: str, stack: str = STACK) -> None:
         name = resources.secret_id(stack, path)

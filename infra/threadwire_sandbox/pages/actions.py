@@ -1,4 +1,4 @@
-"""What a person does on the chat page: write, edit, delete, press a button, or fire the sample alert."""
+"""What a person does on the chat page: write, press, make a channel, or start an alert or a schedule."""
 
 import asyncio
 import re
@@ -18,20 +18,20 @@ from threadwire.core.base import limits
 from threadwire.core.thread.direct import DirectConversation, goes_on
 from threadwire.core.thread.head import Head
 from threadwire_sandbox.functions.gateway import read_body
-from threadwire_sandbox.pages import sample_alert
+from threadwire_sandbox.pages import sample_alert, schedules
 from threadwire_sandbox.pages.people import PEOPLE
 from threadwire_sandbox.running import Running
-from threadwire_sandbox.slack import Message
+from threadwire_sandbox.slack import EXTERNAL, Message, files
 from threadwire_sandbox.slack.arguments import Json
 from threadwire_sandbox.slack.chat import POST_TEXT_CHARS
 
 _FOR_THE_PERSON = "sentence"  # the type of a validation error whose message is shown as it is
+_FILES_A_MESSAGE = 10  # in Slack's own composer
+_EMPTY = "A message cannot be empty."
 _TOO_LONG = f"That is too long. Slack takes up to {POST_TEXT_CHARS:,} characters in a message."
 
 
 def _sendable(text: str) -> str:
-    if not text.strip():
-        raise PydanticCustomError(_FOR_THE_PERSON, "A message cannot be empty.")
     if len(text) > POST_TEXT_CHARS:
         raise PydanticCustomError(_FOR_THE_PERSON, _TOO_LONG)
     return text
@@ -45,6 +45,7 @@ class Post(BaseModel):
     channel: str
     thread_ts: str | None = None
     text: Typed
+    files: list[str] = []  # the ids of their uploads
 
 
 class OnMessage(BaseModel):
@@ -68,6 +69,16 @@ class Alert(BaseModel):
     step: sample_alert.Step
 
 
+class NewChannel(BaseModel):
+    user: str
+    name: str
+
+
+class Run(BaseModel):
+    channel: str
+    schedule: str
+
+
 class Actions:
     """Each answers with the `thread` that the page should open, if there is one."""
 
@@ -81,18 +92,31 @@ class Actions:
             _route("edits", Edit, self._edit),
             _route("deletions", OnMessage, self._delete),
             _route("presses", Press, self._press),
+            _route("shortcuts", OnMessage, self._shortcut),
+            _route("channels", NewChannel, self._make_channel),
             _route("alerts", Alert, self._alert),
+            _route("runs", Run, self._run),
         ]
 
     def _post(self, post: Post) -> Json:
         self._check(post.user, post.channel)
+        if not (post.text.strip() or post.files):
+            raise HTTPException(400, _EMPTY)
         thread = post.thread_ts or self._conversation_that_goes_on(post.channel)
         with self._slack.lock:
             if post.thread_ts and (post.channel, post.thread_ts) not in self._slack.messages:
                 raise HTTPException(404, "That thread is gone.")
-            text = self._as_sent(post.text)
-            posted = self._slack.post(text, user=post.user, channel=post.channel, thread_ts=post.thread_ts)
+            text, extras = self._as_sent(post.text), {"files": self._uploads(post)} if post.files else {}
+            posted = self._slack.post(text, user=post.user, channel=post.channel, thread_ts=post.thread_ts, **extras)
             return {"thread": thread if (post.channel, thread) in self._slack.messages else posted.ts}
+
+    def _uploads(self, post: Post) -> list[Json]:
+        if len(post.files) > _FILES_A_MESSAGE:
+            raise HTTPException(400, f"Slack takes up to {_FILES_A_MESSAGE} files in a message.")
+        uploads = [self._slack.files.get(id, {}) for id in post.files]
+        if any(upload.get("user") != post.user for upload in uploads):
+            raise HTTPException(404, "There is no such file of yours.")
+        return [*map(files.wire, uploads)]
 
     def _conversation_that_goes_on(self, channel: str) -> str | None:
         """A direct message outside any thread is answered in the thread of a recent conversation, if there is one."""
@@ -106,6 +130,8 @@ class Actions:
 
     def _edit(self, edit: Edit) -> Json:
         with self._slack.lock:
+            if not (edit.text.strip() or self._own(edit).files):
+                raise HTTPException(400, _EMPTY)
             if self._own(edit).text != (text := self._as_sent(edit.text)):
                 self._slack.edit(edit.channel, edit.ts, text)
         return {}
@@ -127,10 +153,39 @@ class Actions:
                         return {}
         raise HTTPException(409, "That button is gone.")
 
+    def _shortcut(self, chosen: OnMessage) -> Json:
+        with self._slack.lock:
+            message = self._message(chosen)
+            self._slack.shortcut(message, user=chosen.user)
+        return {"thread": message.thread_ts or message.ts}
+
+    def _make_channel(self, wanted: NewChannel) -> Json:
+        """The person makes it and invites the app, as an incident tool would."""
+        if wanted.user not in PEOPLE:
+            raise HTTPException(404, "There is no such person.")
+        if not re.fullmatch(r"[a-z0-9_-]{1,80}", wanted.name):
+            raise HTTPException(
+                400, "A channel's name is up to 80 lower-case letters, digits, hyphens and underscores."
+            )
+        with self._slack.lock:
+            if any(channel.name == wanted.name for channel in self._slack.channels.values()):
+                raise HTTPException(400, f"There is a channel #{wanted.name} already.")
+            id = self._slack.create_channel(wanted.name, user=wanted.user)
+            # The partner stays out, since the channel is not shared with their organisation.
+            self._slack.channels[id].members += [user for user in PEOPLE if user not in (wanted.user, EXTERNAL)]
+            self._slack.invite(id, user=wanted.user)
+        return {"channel": id}
+
     def _alert(self, alert: Alert) -> Json:
         if not (bot := sample_alert.senders(self._sandbox.config).get(alert.channel)):
             raise HTTPException(404, "That channel has no trigger with the alertmanager preset.")
         return {"thread": sample_alert.post(self._slack, alert.channel, bot, alert.step)}
+
+    def _run(self, run: Run) -> Json:
+        for schedule in schedules.in_channel(self._sandbox.config, run.channel):
+            if schedule.id == run.schedule:
+                return {"thread": schedules.run_now(self._sandbox, schedule, run.channel)}
+        raise HTTPException(404, "That channel has no such schedule.")
 
     def _as_sent(self, typed: str) -> str:
         """As Slack's own composer does: `@Name` becomes a mention, and nothing else can be one."""
@@ -139,11 +194,14 @@ class Actions:
             sent = re.sub(rf"(?i)(?<![\w<])@{re.escape(user.name)}\b", f"<@{user.id}>", sent)
         return sent
 
-    def _own(self, named: OnMessage) -> Message:
+    def _message(self, named: OnMessage) -> Message:
         self._check(named.user, named.channel)
         if not (message := self._slack.messages.get((named.channel, named.ts))):
             raise HTTPException(404, "That message is gone.")
-        if message.user != named.user:
+        return message
+
+    def _own(self, named: OnMessage) -> Message:
+        if (message := self._message(named)).user != named.user:
             raise HTTPException(403, "Only its author can change a message.")
         return message
 

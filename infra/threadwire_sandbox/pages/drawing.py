@@ -2,13 +2,11 @@
 
 from html import escape
 
-from threadwire_sandbox.pages import rich_text, text
+from threadwire_sandbox.pages import files, rich_text, text
 from threadwire_sandbox.slack import Message
 from threadwire_sandbox.slack.arguments import Json
 from threadwire_sandbox.slack.directory import Directory
 from threadwire_sandbox.slack.markup import decoded
-
-FILES_PATH = "/sandbox/chat/files/"
 
 
 def draw(message: Message, directory: Directory) -> str:
@@ -22,10 +20,7 @@ class _Drawing:
     def message(self, message: Message) -> str:
         parts = [*map(self._block, message.blocks)] or [self._paragraph(message.text)]
         parts += map(self._attachment, message.extras.get("attachments", ()))
-        parts += [
-            f'<a class="file" href="{FILES_PATH}{escape(file["id"])}" target="_blank">{escape(file["name"])}</a>'
-            for file in message.extras.get("files", ())
-        ]
+        parts += map(files.draw, message.files)
         return "".join(parts)
 
     def _paragraph(self, mrkdwn: str) -> str:
@@ -59,6 +54,8 @@ class _Drawing:
                 return self._plan(block)
             case "rich_text" | "table":
                 return rich_text.draw(block, self._directory)
+            case "image" if "id" in block.get("slack_file", ()):
+                return files.picture(block["slack_file"]["id"], block["alt_text"])
             case "divider":
                 return "<hr>"
         return f'<p class="context">{self._text(block)}</p>'

@@ -8,7 +8,7 @@ from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route
 
-from threadwire_sandbox.pages import slack_calls, usage
+from threadwire_sandbox.pages import slack_calls, spend, usage
 from threadwire_sandbox.pages.frame import framed
 from threadwire_sandbox.running import Running
 
@@ -32,6 +32,7 @@ REPORTS = (
     Report("agent-knew", "What the agent knew", usage.agent_knew, of_thread=True),
     Report("agent-reads", "What this agent reads", usage.agent_reads, with_any_slack=True),
     Report("agent-tools", "Tools in every request", usage.agent_tools, with_any_slack=True),
+    Report("spend", "Usage and spend", spend.usage_and_spend, with_any_slack=True),
 )
 
 

@@ -1,7 +1,9 @@
 """Slack's two kinds of markup as HTML. A mention or a link is drawn only where Slack would draw one."""
 
 import re
+import unicodedata
 from collections.abc import Sequence
+from contextlib import suppress
 from html import escape
 from typing import Any
 
@@ -36,7 +38,12 @@ _EMOJI = {
 
 
 def emoji(name: str) -> str:
-    return _EMOJI.get(name, f":{name}:")
+    """Many of Slack's names are Unicode's own, such as package."""
+    with suppress(KeyError):
+        symbol = _EMOJI.get(name) or unicodedata.lookup(name.replace("_", " "))
+        if unicodedata.category(symbol[0]) == "So":
+            return symbol
+    return f":{name}:"
 
 
 def link(url: str, html: str) -> str:

@@ -53,7 +53,7 @@ def test_a_form_keeps_what_was_filled_in_while_other_messages_arrive(box, page, 
     page.screenshot(path=tmp_path / "form.png")
     button(thread, "Submit").click()
     expect(thread).to_contain_text("deploy checkout, refunds to production")
-    expect(thread.locator("blockquote")).to_have_text("a fix")
+    expect(thread.locator("article").last.locator("blockquote")).to_have_text("a fix")
 
 
 def test_a_direct_message_needs_no_mention_and_a_reply_answers_a_question(page, thread):

@@ -87,5 +87,8 @@ def test_no_text_becomes_a_tag_an_attribute_or_a_script_link(text):
         {"type": "input", "block_id": text, "label": words, "element": {"type": "checkboxes", "options": options}},
         {"type": "actions", "elements": [{"type": "button", "text": words, "action_id": text, "value": text}]},
     ]
+    file = {"id": text, "name": text, "mimetype": text, "size": 1}
     attachments = [dict.fromkeys(("title", "title_link", "text", "color"), text)]
-    assert Foreign(drawn(blocks=blocks, attachments=attachments, files=[{"id": text, "name": text}])).found == []
+    assert Foreign(drawn(blocks=blocks, attachments=attachments, files=[file])).found == []
+    picture = {"type": "image", "slack_file": {"id": text}, "alt_text": text}
+    assert Foreign(drawn(blocks=[picture], files=[file | {"mimetype": "image/png"}])).found == ["img", "img"]

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from tests.manual.pages import yaml_blocks
 from threadwire_cli.commands.sandbox import add_arguments
-from threadwire_sandbox.demo.prompts import ORDER_PROMPTS, PROMPTS
+from threadwire_sandbox.demo.prompts import ORDER_PROMPTS, PROMPTS, SECOND_AGENT
 from threadwire_sandbox.secrets_file import load_secrets
 
 MANUAL = (Path(__file__).parents[3] / "docs" / "guides/sandbox.md").read_text(encoding="utf-8")
@@ -18,7 +18,7 @@ def test_every_option_of_the_command_is_described():
 
 
 def test_every_example_of_the_page_is_listed():
-    assert [prompt.example for prompt in (*PROMPTS, *ORDER_PROMPTS) if prompt.example not in MANUAL] == []
+    assert [prompt.example for prompt in (*PROMPTS, SECOND_AGENT, *ORDER_PROMPTS) if prompt.example not in MANUAL] == []
 
 
 def test_the_example_of_secrets_loads(tmp_path):

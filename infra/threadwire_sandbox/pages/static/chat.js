@@ -25,7 +25,7 @@ function element(tag, properties, ...children) {
 function where() {
   const [id, thread] = location.hash.slice(1).split("/");
   const person = workspace.people.find((each) => each.id === $("#person").value);
-  const direct = { id: person.direct, name: workspace.bot, direct: true, prompts: workspace.directPrompts };
+  const direct = { id: person.direct, name: workspace.bot, direct: true, prompts: workspace.directPrompts, schedules: [] };
   const channel = id.startsWith("D") ? direct : (workspace.channels.find((each) => each.id === id) ?? workspace.channels[0] ?? direct);
   return { person, channel, thread: messages.get(thread)?.channel === channel.id ? thread : null };
 }
@@ -41,6 +41,7 @@ function drawWorkspace() {
   const people = workspace.people.map(({ id, name, note }) => new Option(`${name} (${note})`, id, false, id === chosen));
   $("#person").replaceChildren(...people);
   $("#channels").replaceChildren(...workspace.channels.map(({ id, name }) => element("a", { href: `#${id}` }, `# ${name}`)));
+  $("#new-channel").hidden = !workspace.hasPatterns;
   $("#direct").replaceChildren(element("a", { href: "#D" }, workspace.bot));
   const links = (ofThread) => workspace.reports.filter((each) => each.ofThread === ofThread).map(({ path, title }) => element("a", { href: path }, title));
   $("#reports").replaceChildren(...links(false));
@@ -91,15 +92,21 @@ function drawSurroundings({ channel, thread }) {
   $("#welcome").textContent = welcome(channel);
   $("#alerts").hidden = !channel.alerts;
   $("#prompts").hidden = !channel.prompts.length;
-  if ($("#prompts").dataset.channel === channel.id) return;
-  $("#prompts").dataset.channel = channel.id;
+  if ($("#prompts").dataset.channel === JSON.stringify(channel)) return;
+  $("#prompts").dataset.channel = JSON.stringify(channel);
+  $("#schedules").replaceChildren(
+    ...channel.schedules.map(({ id, name, when }) =>
+      element("p", {}, element("span", {}, "Schedule ", element("b", {}, name), `: ${when}`), element("button", { value: id, ariaLabel: `Run now: ${name}` }, "Run now")),
+    ),
+  );
   $("#prompts").replaceChildren(
     ...channel.prompts.map(({ text, shows }) => element("button", { value: text, title: text }, element("b", {}, text), element("span", {}, shows))),
   );
 }
 
 function welcome(channel) {
-  if (channel.alerts) return "Fire the sample alert, and the agent investigates it in its thread. A repeat or a resolve adds a note there.";
+  if (channel.alerts) return "Fire the sample alert, and the agent investigates it in its thread. A repeat or a resolve adds a note there. If it fires anew after its cooldown (a minute, in the demo), the agent is told what it found before.";
+  if (channel.schedules.length) return "A schedule posts here at its time, and the agent answers in its thread. Run one now to see it.";
   const ask = channel.direct ? "Write to the agent." : `Mention @${workspace.bot} to ask the agent.`;
   return `${ask} Its answer streams into a thread.${channel.prompts.length ? " Choose an example below to start." : ""}`;
 }
@@ -122,33 +129,42 @@ async function actAndOpen(what, fields) {
 }
 
 // Whatever is typed or sent before the new thread has opened was meant for that thread.
-async function sendToChannel(text) {
+async function sendToChannel(draft) {
   const here = where();
   channelBox.write("");
   if (starting) {
     const thread = await starting;
-    if (thread && (await actHere("messages", { text, thread_ts: thread }, here))) return;
-    return giveBack(channelBox, text, here);
+    if (thread && (await actHere("messages", { ...draft, thread_ts: thread }, here))) return;
+    return giveBack(channelBox, draft, here);
   }
-  starting = actAndOpen("messages", { text });
+  starting = actAndOpen("messages", draft);
   const thread = await starting;
   starting = null;
-  if (!thread) return giveBack(channelBox, text, here);
+  if (!thread) return giveBack(channelBox, draft, here);
   if (where().thread !== thread) return;
   threadBox.write(channelBox.field.value);
+  threadBox.attachments.add(channelBox.attachments.take());
   channelBox.write();
 }
 
-async function sendToThread(text) {
+async function sendToThread(draft) {
   const here = where();
   threadBox.write("");
   scrollToEnd(threadPane);
-  if (!(await actHere("messages", { text, thread_ts: here.thread }))) giveBack(threadBox, text, here);
+  if (!(await actHere("messages", { ...draft, thread_ts: here.thread }))) giveBack(threadBox, draft, here);
 }
 
-function giveBack(box, text, { person, channel }) {
+function giveBack(box, { text, files }, { person, channel }) {
   if (where().channel.id !== channel.id || where().person.id !== person.id) return;
   box.write([text, box.field.value].filter(Boolean).join("\n"));
+  box.attachments.add(files);
+}
+
+async function sendExample(button) {
+  const { channel } = where();
+  const { text, file } = channel.prompts.find((each) => each.text === button.value);
+  const files = file ? [new File([await (await fetch(`/static/${file}`)).blob()], file)] : [];
+  await actAndOpen("messages", { text: mentionIn(channel) + text, files });
 }
 
 function press(form, button) {
@@ -185,6 +201,14 @@ async function saveEdit(form) {
   if (await actHere("edits", fields)) stopEditing()?.focus();
 }
 
+async function makeChannel(field) {
+  const { channel } = (await actHere("channels", { name: field.value.trim() })) ?? {};
+  if (!channel) return;
+  field.value = "";
+  location.hash = channel;
+  channelBox.focus();
+}
+
 function closeThread() {
   location.hash = where().channel.id;
   draw();
@@ -199,10 +223,12 @@ function closeTrouble() {
 // Listening
 
 const BUTTONS = {
-  "#prompts button": (button) => actAndOpen("messages", { text: mentionIn(where().channel) + button.value }),
+  "#prompts button": sendExample,
+  "#schedules button": (button) => actAndOpen("runs", { schedule: button.value }),
   "#alerts button": (button) => actAndOpen("alerts", { step: button.value }),
   "#close": closeThread,
   "#trouble button": closeTrouble,
+  ".shortcut": (button) => actAndOpen("shortcuts", { ts: button.closest("article").dataset.ts }),
   ".edit": (button) => startEditing(button.closest("article")),
   ".cancel": () => stopEditing().focus(),
   ".delete": (button) => actHere("deletions", { ts: button.closest("article").dataset.ts }),
@@ -240,6 +266,7 @@ addEventListener("click", async (event) => {
 addEventListener("submit", (event) => {
   event.preventDefault();
   if (event.target.matches(".editor")) saveEdit(event.target);
+  else if (event.target.matches("#new-channel")) makeChannel(event.target.elements[0]);
   else if (event.target.matches(".body") && event.submitter) press(event.target, event.submitter);
 });
 

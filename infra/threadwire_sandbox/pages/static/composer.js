@@ -1,15 +1,18 @@
 // A box to write in. Each person has a draft for each channel and thread, which lasts as long as the tab.
 
+import { Attachments } from "./attachments.js";
+
 export class Composer {
   #place = null;
   #opening = "";
 
   constructor(pane, { send, editLatest }) {
     this.field = pane.querySelector(".composer textarea");
+    this.attachments = new Attachments(pane, this.field);
     this.field.addEventListener("input", () => this.#keep());
     this.field.form.addEventListener("submit", (event) => {
       event.preventDefault();
-      if (!this.isEmpty) send(this.field.value);
+      if (!this.isEmpty || this.attachments.files.length) send({ text: this.field.value, files: this.attachments.take() });
     });
     submitOnEnter(this.field);
     this.field.addEventListener("keydown", (event) => {
@@ -28,6 +31,7 @@ export class Composer {
     if (place === this.#place) return;
     this.#place = place;
     this.#opening = opening;
+    this.attachments.show(place);
     this.field.value = sessionStorage.getItem(`draft/${place}`) ?? opening;
   }
 

@@ -14,6 +14,7 @@ for (const scroll of document.querySelectorAll(".scroll")) {
     top = scroll.scrollTop;
   });
   new ResizeObserver(() => scrolledBack.has(pane) || scrollToEnd(pane)).observe(scroll);
+  scroll.addEventListener("load", () => scrolledBack.has(pane) || scrollToEnd(pane), { capture: true }); // a picture takes its room late
 }
 
 export function showMessages(pane, messages, person, repliesTo = () => null) {
@@ -54,9 +55,11 @@ function create(message) {
 
 function update(article, message, replies) {
   for (const kind of ["ours", "bot", "person"]) article.classList.toggle(kind, kind === message.kind);
-  setText(article.querySelector(".avatar"), message.author[0]);
+  setText(article.querySelector(".avatar"), message.icon ?? "");
+  article.classList.toggle("app-icon", message.icon === null);
   setText(article.querySelector("b"), message.author);
   setText(article.querySelector(".edited"), message.edited ? "(edited)" : "");
+  article.querySelector(".more").hidden = !message.canAskAbout || message.channel.startsWith("D");
   article.classList.toggle("streaming", message.streaming);
   setText(article.querySelector(".reactions"), message.reactions.join(" "));
   if (drawn.get(article) !== message.html) {

@@ -8,8 +8,18 @@ export function report(sentence) {
 }
 
 // Returns the sandbox's answer, or null if it did not take the action.
-export async function act(what, fields) {
-  const response = await fetch(`/sandbox/chat/${what}`, { method: "POST", body: JSON.stringify(fields) }).catch(() => null);
+export async function act(what, { files = [], ...fields }) {
+  const ids = [];
+  for (const file of files) {
+    const uploaded = await post(`files?${new URLSearchParams({ user: fields.user, name: file.name })}`, file);
+    if (!uploaded) return null;
+    ids.push(uploaded.id);
+  }
+  return post(what, JSON.stringify({ ...fields, files: ids }));
+}
+
+async function post(path, body) {
+  const response = await fetch(`/sandbox/chat/${path}`, { method: "POST", body }).catch(() => null);
   report(response?.ok ? "" : ((await response?.text()) ?? "The sandbox does not answer."));
   return response?.ok ? response.json() : null;
 }
