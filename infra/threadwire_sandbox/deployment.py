@@ -13,6 +13,7 @@ from threadwire.adapters.config.runbooks import runbook_folders
 from threadwire.core.base import resources
 from threadwire.core.config import Config, ConfigError
 from threadwire.core.config.faults import Fault
+from threadwire_sandbox import linking
 from threadwire_sandbox.emulator import STACK
 from threadwire_sandbox.options import Options
 from threadwire_sandbox.secrets_file import as_written, load_secrets
@@ -67,6 +68,7 @@ class Sources:
         if self._options.socket:
             return Deployment(self._config, self._secrets | {self._config.signing_secret_path: self._relay_secret})
         stand_in = {self._config.bot_token_path: BOT_TOKEN, self._config.signing_secret_path: SIGNING_SECRET}
+        stand_in |= linking.stand_in_secrets(self._config)
         own_slack = self._options.slack_api and self._options.secrets
         return Deployment(self._config, self._secrets if own_slack else stand_in | self._secrets)
 

@@ -7,7 +7,8 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
-from threadwire.core.base.resources import HOOK_ROUTE, SLACK_PATH
+from threadwire.core.base.resources import HOOK_ROUTE, LINK_PATH, LINK_ROUTE, SLACK_PATH
+from threadwire.core.linking.pages import SLACK_CALLBACK
 from threadwire_sandbox.functions import gateway
 from threadwire_sandbox.functions.workers import InvocationFailed
 from threadwire_sandbox.pages import files, frame, reports
@@ -15,6 +16,7 @@ from threadwire_sandbox.pages.actions import Actions
 from threadwire_sandbox.pages.chat import Chat
 from threadwire_sandbox.running import Running
 from threadwire_sandbox.slack.server import api_routes
+from threadwire_sandbox.slack.sign_in import SignInWithSlack
 
 
 def app(sandbox: Running) -> Starlette:
@@ -40,6 +42,8 @@ def app(sandbox: Running) -> Starlette:
         routes=[
             gateway.route(SLACK_PATH, sandbox.functions["slack_events"]),
             gateway.route(HOOK_ROUTE, sandbox.functions["webhooks"]),
+            gateway.route(LINK_ROUTE, sandbox.functions["link_pages"], "GET"),
+            *SignInWithSlack(sandbox.slack, f"{sandbox.url}{LINK_PATH}/{SLACK_CALLBACK}").routes(),
             *api_routes(sandbox.slack),
             Route("/healthz", health),
             Route("/sandbox/workers", workers),

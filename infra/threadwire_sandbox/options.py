@@ -52,4 +52,4 @@ class Options:
 
     @property
     def timeouts(self) -> dict[str, float]:
-        return {**resources.FUNCTION_TIMEOUTS, "turns": self.turn_timeout}
+        return {**resources.FUNCTION_TIMEOUTS, "turns": self.turn_timeout, "link_pages": resources.LINK_PAGES_TIMEOUT}

@@ -13,7 +13,8 @@ from typing import Any, Self
 from threadwire.core.base import resources
 from threadwire.core.base.ports import Store
 from threadwire.core.config import Config, ConfigError
-from threadwire_sandbox import demo, front, loopback, socket_mode, state
+from threadwire.core.linking.servers import protected_servers
+from threadwire_sandbox import demo, front, linking, loopback, socket_mode, state
 from threadwire_sandbox.deployment import Deployment, Sources
 from threadwire_sandbox.emulator import Emulator, meter
 from threadwire_sandbox.emulator.store import open_store
@@ -154,6 +155,9 @@ class Sandbox:
             resources.CAPACITY: str(self.options.turns_at_once),
             **self.options.environment,
         }
+        if protected_servers(config):
+            linking.provision(self.emulator)
+            shared |= linking.environment(config, self.url)
         for name, function in self.functions.items():
             function.deploy(shared | deployment.environment(name, self._folder))
 

@@ -9,7 +9,7 @@ from threadwire.core.base.resources import QueueName, TableName
 
 def table_definition(name: TableName, physical_name: str) -> dict[str, Any]:
     """The arguments of `CreateTable`."""
-    indexes = resources.TABLES[name]
+    indexes = resources.LINKS_INDEXES if name == "links" else resources.TABLES[name]
     prefixes = ["", *(f"{index.name}_" for index in indexes)]
     return {
         "TableName": physical_name,

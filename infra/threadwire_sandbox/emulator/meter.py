@@ -12,7 +12,12 @@ if TYPE_CHECKING:
 CALLS_PATH = "/_threadwire/calls"
 _SETTINGS = "THREADWIRE_SANDBOX_METER"
 ACCESS_KEY = "sandbox"
-SERVICES = {"DynamoDB_20120810": "dynamodb", "AmazonSQS": "sqs", "secretsmanager": "secretsmanager"}
+SERVICES = {
+    "DynamoDB_20120810": "dynamodb",
+    "AmazonSQS": "sqs",
+    "secretsmanager": "secretsmanager",
+    "TrentService": "kms",
+}
 
 
 class AwsCall(NamedTuple):

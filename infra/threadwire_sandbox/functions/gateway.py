@@ -19,7 +19,7 @@ from threadwire_sandbox.loopback import HOST
 _LAMBDA_PAYLOAD_BYTES = 6 * limits.MIB
 
 
-def route(path: str, function: Function) -> Route:
+def route(path: str, function: Function, method: str = "POST") -> Route:
     threads = ThreadPoolExecutor(function.at_once)
 
     async def invoke(request: Request) -> Response:
@@ -30,9 +30,12 @@ def route(path: str, function: Function) -> Route:
             result = await asyncio.wrap_future(threads.submit(function.invoke, _event(path, request, body)))
         except InvocationFailed, ClientDisconnect:
             return JSONResponse({"message": "Internal Server Error"}, 500)
-        return Response(result.get("body"), result["statusCode"], result.get("headers"))
+        response = Response(result.get("body"), result["statusCode"], result.get("headers"))
+        for cookie in result.get("cookies", ()):
+            response.headers.append("set-cookie", cookie)
+        return response
 
-    return Route(path, invoke, methods=["POST"])
+    return Route(path.replace("+}", ":path}"), invoke, methods=[method])
 
 
 async def read_body(request: Request, most: int) -> bytes | None:
@@ -49,10 +52,11 @@ def _event(path: str, request: Request, body: bytes) -> dict[str, Any]:
     http = {"method": request.method, "path": request.url.path, "sourceIp": HOST}
     return {
         "version": "2.0",
-        "routeKey": f"POST {path}",
+        "routeKey": f"{request.method} {path}",
         "rawPath": request.url.path,
         "rawQueryString": request.url.query,
-        "headers": {name: ",".join(request.headers.getlist(name)) for name in request.headers},
+        "headers": {name: ",".join(request.headers.getlist(name)) for name in request.headers if name != "cookie"},
+        "cookies": [f"{name}={value}" for name, value in request.cookies.items()],
         "pathParameters": request.path_params,
         "requestContext": {"http": http, "stage": "$default", "timeEpoch": int(time.time() * 1000)},
         **_body(body, request.headers.get("content-type", "")),
