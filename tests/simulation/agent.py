@@ -1,13 +1,16 @@
 """An agent server on the virtual clock. Like the real ones it runs a repeated message again.
 
 The last line of a request picks its script: `write <words> <seconds>`, `lines <count> <seconds apart>`, `approve`,
-`ask`, `say <words>`, `retract`, `hang`, `fail`, or else a short answer. Each answer is made of words that no other has.
+`ask`, `say <words>`, `draw <files>`, `draw-and-ask`, `retract`, `hang`, `fail`, or else a short answer. Each answer is
+made of words that no other has. The lines that name attached files do not count.
 """
 
 from dataclasses import dataclass, field
 
+from threadwire.core.agents.files import File
 from threadwire.core.agents.messages import (
     AgentError,
+    Attached,
     Ended,
     Fault,
     Named,
@@ -66,7 +69,13 @@ class Server:
         number = len(self.runs)
         run = Run(Task(id=f"t{number}", context_id=request.context_id or f"c{number}"), request, self._clock.now)
         self.runs.append(run)
-        match request.words.splitlines()[-1].split():
+        said = [line for line in request.words.splitlines() if not line.startswith("[Attached: ")] or [""]
+        match said[-1].split():
+            case [*_, "draw", files]:
+                drawn = [(0.3, _drawing(run, n)) for n in range(int(files))]
+                self._play(run, [(0.2, _text(f"{run.task.id}drawn.")), *drawn, (2, Status("")), *_DONE])
+            case [*_, "draw-and-ask"]:
+                self._play(run, [(0.2, _drawing(run, 0)), (0.2, Paused(self.question))])
             case [*_, "write", words, seconds]:
                 self._play(run, _writing(run, int(words), float(seconds)))
             case [*_, "lines", lines, apart]:
@@ -134,6 +143,12 @@ def _text(text):
     return Text("a", text, append=True)
 
 
+def _drawing(run, number):
+    name = f"{run.task.id}-{number}.csv"
+    content = f"host,{name}\n".encode()
+    return Attached(File(id=name, name=name, media_type="text/csv", size=len(content), content=content))
+
+
 def _writing(run, words, seconds):
     parts = [f"{run.task.id}w{n}" + (".\n\n" if n % 40 == 39 else " ") for n in range(words)]
     size = max(1, words // 25)
@@ -165,12 +180,13 @@ class Client:
         def begin():
             run = self._server.run_of(task)
             steps = [event for event in run.events if isinstance(event, ToolCall | ToolResult)]
+            files = tuple(event.file for event in run.events if isinstance(event, Attached))
             texts = [] if self._server.stores_text_late and not run.end else [Text("a", run.text)]
             return (
                 run,
                 len(run.events),
                 [
-                    Snapshot((*texts, *steps), is_at_work=not run.end, updated=str(len(run.events))),
+                    Snapshot((*texts, *steps), is_at_work=not run.end, updated=str(len(run.events)), files=files),
                     *filter(None, [run.end]),
                 ],
             )

@@ -4,7 +4,7 @@ import uuid
 from dataclasses import dataclass, field
 
 from threadwire.adapters.a2a import A2AAgent
-from threadwire.core.agents.messages import AgentError, Answer, Named, Paused, Request
+from threadwire.core.agents.messages import AgentError, Answer, Named, Noticed, Paused, Request
 from threadwire.core.agents.output import Output
 from threadwire.core.agents.port import Conversation
 from threadwire.core.base.ports import SecretMissing
@@ -53,11 +53,16 @@ class Heard:
     output: Output
     events: list = field(default_factory=list)
     texts: list = field(default_factory=list)  # what a reader saw after each event
+    notices: list = field(default_factory=list)
     task = pause = state = error = None
 
     @property
     def text(self):
         return self.output.text
+
+    @property
+    def files(self):
+        return [(file.name, file.content) for file in self.output.files.values()]
 
     @property
     def fault(self):
@@ -74,6 +79,8 @@ def hear(stream, output=None, until=None):
                 heard.task = event.task
             elif isinstance(event, Paused):
                 heard.pause = event.pause
+            elif isinstance(event, Noticed):
+                heard.notices.append(event.sentence)
             else:
                 heard.output.apply(event)
                 heard.state = getattr(event, "state", None)

@@ -13,6 +13,8 @@ The last line of a message picks what a real server does:
 | `hold <name>` | the first chunk of `ANSWER`, and the rest after `agent.release(name)` |
 | `approve` | asks to run `restart`, then "Restarted db1." or "Left db1 alone." |
 | `ask` | asks "Which cluster?", then "Using <answer>." (Strands: the answer alone) |
+| `draw` | a2a-sdk only: `chart.png`, and `hosts.csv` in two chunks |
+| a file with no text after it | ADK and Strands: the type and the digest of each that reached the model |
 | `fail` | raises "scripted failure" |
 | `choose`, `direct`, `status` | a2a-sdk only: choices prod and dev; a lone message; an answer in the last status |
 | `tool`, `think` | ADK and Strands: calls `disk_usage`; ADK: reasons first |

@@ -10,7 +10,7 @@ from google.adk.models.base_llm import BaseLlm
 from google.adk.models.llm_response import LlmResponse
 from google.adk.tools import FunctionTool, request_input
 from google.genai.types import Content, FunctionCall, Part
-from harness import command, has_option, note, note_run, paced, released, scripted_chunks, serve
+from harness import command, has_option, note, note_run, paced, released, scripted_chunks, seen, serve
 
 _TOOLS = {"tool": "disk_usage", "approve": "restart"}
 
@@ -37,6 +37,8 @@ class Scripted(BaseLlm):
     async def generate_content_async(self, llm_request, stream=False):
         last = llm_request.contents[-1].parts[-1]
         words, result = command(last.text or ""), last.function_response
+        if blobs := [part.inline_data for part in llm_request.contents[-1].parts if part.inline_data]:
+            words = ["say", *(seen(blob.mime_type, blob.data) for blob in blobs)]
         if words[0] == "fail":
             raise RuntimeError("scripted failure")
         if words[0] in _TOOLS:

@@ -1,6 +1,7 @@
 """What the scripted agents share. Each runs as `python <agent>.py FD JOURNAL [option ...]`, in its own environment."""
 
 import asyncio
+import hashlib
 import json
 import os
 import re
@@ -10,6 +11,8 @@ import threading
 import time
 
 ANSWER = ["The disk ", "is 91% ", "full."]
+CHART = b"\x89PNG\r\n\x1a\n" + bytes(range(256)) * 12_000  # more than an event may hold, were it not a file
+CSV_CHUNKS = [b"host,disk\n", b"db1,91\n"]
 _CHUNK_TIME = 0.05
 
 
@@ -28,8 +31,14 @@ def note_run(context):
 
 
 def command(text):
-    """The words of the last line, which follows the author and any earlier replies, less mentions."""
+    """The words of the last line, which follows the author and any earlier replies, less mentions and files."""
+    text = re.sub(r"(?s)\n\[Attached: .*", "", text)
     return [word for word in text.strip().rpartition("\n")[2].split() if not re.match("<?@", word)] or [""]
+
+
+def seen(kind, content):
+    """What a scripted model says of a file that it was given."""
+    return f"{kind}:{hashlib.sha256(content).hexdigest()[:12]}"
 
 
 def written(chars):

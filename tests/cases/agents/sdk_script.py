@@ -2,7 +2,7 @@
 
 from a2a.server.agent_execution import AgentExecutor
 from a2a.server.tasks import TaskUpdater
-from harness import ANSWER, command, note, note_run, paced, released, scripted_chunks
+from harness import ANSWER, CHART, CSV_CHUNKS, command, note, note_run, paced, released, scripted_chunks
 
 HITL = "https://kagent.dev/extensions/hitl/v1"
 _REQUESTS = {
@@ -45,6 +45,11 @@ class Script(AgentExecutor):
             await self.pause(task, task.new_agent_message([self.part("Which cluster?")], metadata))
         elif words[0] == "fail":
             raise RuntimeError("scripted failure")
+        elif words[0] == "draw":
+            await task.add_artifact([self.part("Here it is."), self.file("chart.png", "image/png", CHART)])
+            for number, chunk in enumerate(CSV_CHUNKS):
+                await task.add_artifact([self.file("hosts.csv", "text/csv", chunk)], "csv", append=number > 0)
+            await task.complete()
         elif words[0] == "status":
             await task.complete(task.new_agent_message([self.part("".join(ANSWER))]))
         else:

@@ -3,7 +3,7 @@
 import json
 import uuid
 
-from harness import command, has_option, note, note_run, paced, released, scripted_chunks, serve
+from harness import command, has_option, note, note_run, paced, released, scripted_chunks, seen, serve
 from strands import Agent, ToolContext, tool
 from strands.models.model import Model
 from strands.multiagent.a2a import A2AServer
@@ -43,8 +43,12 @@ class Scripted(Model):
         raise NotImplementedError
 
     async def stream(self, messages, *args, **kwargs):
-        last = messages[-1]["content"][-1]
-        words = command(last["text"]) if "text" in last else ["say", last["toolResult"]["content"][0]["text"]]
+        blocks = messages[-1]["content"]
+        last = blocks[-1]
+        if files := [block.get("image") or block["document"] for block in blocks if {"image", "document"} & {*block}]:
+            words = ["say", *(seen(each.get("name", each["format"]), each["source"]["bytes"]) for each in files)]
+        else:
+            words = command(last["text"]) if "text" in last else ["say", last["toolResult"]["content"][0]["text"]]
         if words[0] == "fail":
             raise RuntimeError("scripted failure")
         yield {"messageStart": {"role": "assistant"}}

@@ -1,6 +1,6 @@
 """Getting the bytes of a file that somebody shared, and why that can fail."""
 
-from collections.abc import Iterator
+from collections.abc import Generator
 from enum import StrEnum, auto
 from typing import NamedTuple
 
@@ -11,7 +11,7 @@ class Download(NamedTuple):
     name: str
     media_type: str
     size: int
-    chunks: Iterator[bytes]  # nothing is fetched before the first is asked for; any step may raise `FileUnusable`
+    chunks: Generator[bytes]  # nothing is fetched before the first is asked for; any step may raise `FileUnusable`
 
 
 class FileFault(StrEnum):

@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import closing
 from functools import partial
 from itertools import chain
 from typing import NamedTuple
@@ -24,6 +25,7 @@ _MOST_BYTES = {
     FileKind.DOCUMENT: limits.DOCUMENT_BYTES,
     FileKind.TEXT: limits.TEXT_FILE_BYTES,
 }
+_RETRY_PAUSE = 0.5
 _LEAST_IMAGE_BYTES = 200_000  # of a request's room, which documents may not take from an image
 
 
@@ -45,7 +47,7 @@ class IncomingFiles:
         self._is_hosted = binding.spec.agent.agent_ref is not None
         self._fetches: dict[str, tuple[Attachment, Pending[_Fetched] | FileFault]] = {}
         self._deadline = 0.0
-        self._bytes_left = limits.FILE_BYTES_A_TURN
+        self._reserved: dict[str, int] = {}  # the bytes of each file that is being downloaded
         self._counting = services.runtime.lock()
         self._decoding = services.runtime.lock()  # one image can take 200 MB while it is scaled
 
@@ -104,7 +106,20 @@ class IncomingFiles:
             return FileFault.UNREACHABLE
 
     def _fetch(self, shared: SharedFile) -> _Fetched:
+        try:
+            return self._fetch_once(shared)
+        except FileUnusable as error:
+            if error.fault is not FileFault.UNREACHABLE or self._services.runtime.now() > self._deadline:
+                raise
+        self._services.runtime.sleep(_RETRY_PAUSE)
+        return self._fetch_once(shared)
+
+    def _fetch_once(self, shared: SharedFile) -> _Fetched:
         download = self._services.chat.download(shared.attachment)
+        with closing(download.chunks):
+            return self._read(shared, download)
+
+    def _read(self, shared: SharedFile, download: Download) -> _Fetched:
         if download.size > max(_MOST_BYTES.values()):
             raise FileUnusable(FileFault.TOO_LARGE)
         chunks = self._checked(download)
@@ -112,7 +127,7 @@ class IncomingFiles:
         sniffed = sniff(head[:HEAD_BYTES], download.media_type)
         if sniffed is None or sniffed.kind is FileKind.OTHER:
             raise FileUnusable(FileFault.UNSUPPORTED if sniffed else FileFault.WRONG_TYPE)
-        self._reserve(download.size, _MOST_BYTES[sniffed.kind])
+        self._reserve(shared.attachment.id, download.size, _MOST_BYTES[sniffed.kind])
         file = File(
             id=shared.attachment.id,
             name=clean_name(download.name),
@@ -138,11 +153,13 @@ class IncomingFiles:
         if left:
             raise FileUnusable(FileFault.WRONG_SIZE)
 
-    def _reserve(self, size: int, most: int) -> None:
+    def _reserve(self, file_id: str, size: int, most: int) -> None:
+        if size > most:
+            raise FileUnusable(FileFault.TOO_LARGE)
         with self._counting:
-            if size > min(most, self._bytes_left):
-                raise FileUnusable(FileFault.TOO_LARGE if size > most else FileFault.NO_ROOM)
-            self._bytes_left -= size
+            if sum((self._reserved | {file_id: size}).values()) > limits.FILE_BYTES_A_TURN:
+                raise FileUnusable(FileFault.NO_ROOM)
+            self._reserved[file_id] = size
 
     def _read_text(self, file: File, chunks: Iterable[bytes], encoding: str) -> _Fetched:
         scan = TextScan()
