@@ -72,7 +72,7 @@ def uploads(world, root):
 
 
 def _shared(world, people):
-    """Each file reaches the agent whole, or its thread is told: of the file, or that its message did not get through."""
+    """Each file reaches the agent whole, or its thread is told of it, or that its message did not get through."""
     runs = world.agent.runs
     given = {file.name: file for run in runs for sent in (run.request, *run.answers) for file in sent.files}
     for name, root in people.shared.items():

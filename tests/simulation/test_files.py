@@ -32,7 +32,7 @@ def names(request):
 
 def test_an_image_a_pdf_and_a_log_reach_the_agent_and_nothing_of_them_is_stored(world):
     log = "ERROR disk full password=hunter2\n".encode("utf-16")
-    request, notices = ask(world, *map(world.slack.file, ("a.png", "b.pdf", "c.log"), (PNG, PDF, log)))
+    request, notices = ask(world, *map(world.slack.file, ("a.png", "b.pdf", "c.log"), (PNG, PDF, log), strict=True))
     image, document, text = request.files
     assert (image.content, image.width, document.content, notices) == (PNG, 64, PDF, [])
     assert "ERROR disk full password=[redacted]" in text.excerpt and text.excerpt.startswith("<untrusted-data")
@@ -92,8 +92,9 @@ def test_a_file_given_in_answer_to_a_question_goes_with_the_answer(world):
 )
 def test_a_bad_file_gets_a_sentence_and_a_line_and_the_turn_goes_on(world, content, fields, said):
     request, [notice] = ask(world, world.slack.file("bad.png", content, **fields), world.slack.file("good.png", PNG))
-    assert names(request) == ["good.png"] and "bad.png" in notice and said in notice
-    assert "- bad.png (F" in request.background and request.background in request.text
+    assert names(request) == ["good.png"] and said in notice
+    name = "a file" if said == "hides it" else "bad.png"  # Slack hides its name too
+    assert f"`{name}`" in notice and f"- {name} (F" in request.background and request.background in request.text
 
 
 def test_a_deleted_file_and_a_missing_scope_are_each_explained(world):
@@ -126,7 +127,7 @@ def test_past_ten_files_the_oldest_are_named_in_one_sentence(world):
 def test_large_files_share_the_room_of_a_request_and_small_ones_stay_whole(world):
     heavy, log = screenshot(3_600_000), b"a line of the log\n" * 20_000
     contents = {"a.png": heavy, "b.png": heavy, "c.png": PNG, "d.log": log, "e.log": log, "f.log": b"short\n"}
-    request, notices = ask(world, *map(world.slack.file, contents, contents.values()))
+    request, notices = ask(world, *map(world.slack.file, contents, contents.values(), strict=True))
     assert (names(request), notices) == (list(contents), [])
     assert sum(len(file.content or b"") for file in request.files) <= limits.SENT_FILE_BYTES
     assert request.files[2].content == PNG and "whole text: short" in request.files[5].excerpt

@@ -5,6 +5,7 @@ import pytest
 from tests.simulation.world import World
 from tests.support.pictures import picture
 from threadwire.core.base import limits
+from threadwire.usecases.base.channel_names import refresh_names
 from threadwire_sandbox.slack import BOT_USER, CHANNEL, ENGINEER, EXTERNAL, GUEST, LEAD
 
 STAFF = [BOT_USER, ENGINEER, LEAD]
@@ -122,3 +123,18 @@ def test_by_default_the_channel_is_not_read_and_the_agent_is_told_where_it_is():
         assert "conversations.history" not in world.chaos.calls and world.chaos.calls.count("conversations.info") == 1
     assert (place.channel, place.channel_name) == (CHANNEL, "ops")
     assert place.permalink.endswith(f"/archives/{CHANNEL}/p{place.thread.replace('.', '')}")
+
+
+def test_a_storm_asks_for_the_channels_name_once_and_after_a_probe_no_turn_asks():
+    with world_with() as world:
+        for _ in range(8):
+            world.slack.mention("say seen")
+        world.settle()
+        assert world.chaos.calls.count("conversations.info") == 1
+        world.slack.rename_channel(CHANNEL, "renamed")
+        world.skip(2 * limits.DAY)
+        world.invoke("sweeps", lambda services, deadline: refresh_names(services))
+        world.settle()
+        world.chaos.calls.clear()
+        assert asked(world, "hello")[0].place.channel_name == "renamed"
+        assert "conversations.info" not in world.chaos.calls

@@ -17,6 +17,7 @@ from threadwire.core.config import Binding
 from threadwire.core.thread.head import Head
 from threadwire.core.thread.rows import Ask
 from threadwire.core.turn import briefing
+from threadwire.core.turn.background import Background
 from threadwire.core.turn.briefing import Gap, Missed
 from threadwire.core.turn.events import Prepared
 from threadwire.core.turn.session import Session
@@ -25,6 +26,7 @@ from threadwire.usecases.base.chat_reader import ChatReader
 from threadwire.usecases.base.services import Services
 from threadwire.usecases.runner.incoming_files import IncomingFiles, SharedFile
 from threadwire.usecases.runner.surroundings import Surroundings
+from threadwire.usecases.triggers.seen_before import seen_before
 
 _LONGEST_WAIT = 10
 
@@ -54,13 +56,15 @@ class Preparation:
         actors = Pending(self.runtime, partial(self._reader.actors, authors))
         files = IncomingFiles(self.services, self.binding, self.head.thread)
         files.fetch(SharedFile(file) for ask in self.asks for file in ask.files)
-        surroundings = Surroundings(self._reader, self.asks)
+        surroundings = Surroundings(self.services, self._reader, self.asks)
+        history = Pending(self.runtime, partial(seen_before, self.services, self._reader, self.head, self.asks))
         is_recap = self.session.recap or self._was_forgotten()
         gap = briefing.gap(self.head, self.session, self.asks, is_recap=is_recap)
         missed, writers = self._missed(gap) if gap else (Missed(), ())
         files.fetch(SharedFile(file, "an earlier message of this thread") for file in missed.files)
         surroundings.follow_earlier([*filter(None, [missed.root]), *missed.replies])
         background = surroundings.gathered(files).joined(files.gathered(min(self._room, limits.TEXT_EXCERPT_BYTES)))
+        background = background.joined(Background(blocks=tuple(history.result())))
         request = briefing.request(self.session, self.asks, actors.result(), missed, background, is_recap=is_recap)
         request.place = surroundings.place()
         briefed = briefing.briefed(self.head, self.asks, gap, missed, request)

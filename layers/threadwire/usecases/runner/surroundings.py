@@ -8,12 +8,13 @@ from functools import partial
 from threadwire.core.agents.messages import Place, Remark
 from threadwire.core.base import limits
 from threadwire.core.base.pending import Pending
-from threadwire.core.chat.errors import ChatError
 from threadwire.core.chat.links import LinkFault, MessageLink, NotReadable
 from threadwire.core.thread.rows import Ask
 from threadwire.core.turn import background
 from threadwire.core.turn.background import Background
+from threadwire.usecases.base.channel_names import name_of
 from threadwire.usecases.base.chat_reader import ChatReader, Reading
+from threadwire.usecases.base.services import Services
 from threadwire.usecases.runner.incoming_files import IncomingFiles, SharedFile
 
 _NAME_TIME = 1  # the channel's name is not worth a longer wait
@@ -22,7 +23,7 @@ _NAME_TIME = 1  # the channel's name is not worth a longer wait
 class Surroundings:
     """All of it is read at once, from the moment that it is known to be needed."""
 
-    def __init__(self, reader: ChatReader, asks: Sequence[Ask]) -> None:
+    def __init__(self, services: Services, reader: ChatReader, asks: Sequence[Ask]) -> None:
         self._reader, self._runtime, here = reader, reader.runtime, reader.here
         self._began = self._runtime.now()
         self._links: dict[MessageLink, tuple[Pending[Reading], bool]] = {}  # with whether the turn's own words hold it
@@ -31,7 +32,7 @@ class Surroundings:
         self._name: Pending[str] | None = None
         if not reader.chat.is_direct(here.channel):
             if not reader.binding.spec.agent.agent_ref:
-                self._name = Pending(self._runtime, self._channel_name)
+                self._name = Pending(self._runtime, partial(name_of, services, here.channel))
             first, most = asks[0], reader.binding.spec.chat.recent_messages
             if most and first.source == "person" and first.ts == here.root and not first.fresh:
                 self._recent = Pending(self._runtime, partial(reader.channel, "", first.ts, most, without=first.ts))
@@ -70,12 +71,9 @@ class Surroundings:
         if here.root:
             place.permalink = self._reader.chat.permalink(here.channel, here.root)
         if self._name:
-            with suppress(ChatError, TimeoutError):
+            with suppress(Exception):  # the turn does not need it
                 place.channel_name = self._name.result(max(self._began + _NAME_TIME - self._runtime.now(), 0))
         return place
-
-    def _channel_name(self) -> str:
-        return self._reader.chat.channel(self._reader.here.channel, max_age=limits.PROFILE_CACHE).name
 
     def _follow(self, text: str, asker: str, *, is_own: bool) -> None:
         reader = replace(self._reader, asker=asker)
