@@ -34,6 +34,7 @@ from threadwire.core.agents.port import AgentStream, Conversation
 from threadwire.core.base import limits
 from threadwire.core.base.ports import Json, Secrets
 from threadwire.core.config import AgentBackend, Binding
+from threadwire.core.linking.ports import Credential, NotLinked
 
 
 class _Stream:
@@ -49,8 +50,15 @@ class _Stream:
 
 
 class A2AAgent:
-    def __init__(self, backend: AgentBackend, binding: Binding, conversation: Conversation, secrets: Secrets) -> None:
-        self._endpoint = Endpoint(backend, binding, conversation, secrets)
+    def __init__(
+        self,
+        backend: AgentBackend,
+        binding: Binding,
+        conversation: Conversation,
+        secrets: Secrets,
+        credential: Credential | None = None,
+    ) -> None:
+        self._endpoint = Endpoint(backend, binding, conversation, secrets, credential)
         # A kagent context is a session that kagent creates, for its owner, on a message that names none.
         self.picks_context = backend.spec.dialect == "kagent-v1"
 
@@ -59,7 +67,7 @@ class A2AAgent:
             return wire.message(request.message_id, content, request.actor, request.context_id, place=request.place)
 
         words = wire.Content([{"text": request.text}])
-        return _Stream(self._endpoint, lambda rpc: uploads.send(rpc, words, request.files, message))
+        return _Stream(self._endpoint, lambda rpc: self._or_sign_in(uploads.send(rpc, words, request.files, message)))
 
     def follow(self, task: Task) -> AgentStream:
         return _Stream(self._endpoint, lambda rpc: following.follow(rpc, task))
@@ -96,6 +104,17 @@ class A2AAgent:
 
     def probe(self) -> None:
         probe(self._endpoint.for_probe())
+
+    def _or_sign_in(self, events: Iterator[AgentEvent]) -> Iterator[AgentEvent]:
+        """Until the first event, a token that is missing or refused means that the agent does not have the message."""
+        try:
+            first = next(events)
+        except NotLinked as missing:
+            assert self._endpoint.credential
+            raise AgentError(Fault.SIGN_IN_NEEDED, sign_in=self._endpoint.credential.sign_in(missing)) from None
+        yield first
+        del first  # it can be large
+        yield from events
 
     def _rpc(self) -> Rpc:
         return Rpc(self._endpoint, Hangup())

@@ -6,6 +6,7 @@ import os
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from urllib.parse import quote
 
 import httpx
@@ -24,6 +25,7 @@ from threadwire.core.agents.port import Conversation
 from threadwire.core.base.ports import Secrets
 from threadwire.core.config import AgentBackend, Binding
 from threadwire.core.config.resource import Resource, SecretRef
+from threadwire.core.linking.ports import Credential, TokenRefused
 
 _CARD_PATH = "/.well-known/agent-card.json"
 _SESSION_HEADER = "X-Amzn-Bedrock-AgentCore-Runtime-Session-Id"
@@ -35,8 +37,16 @@ def warm() -> None:
 
 
 class Endpoint:
-    def __init__(self, backend: AgentBackend, binding: Binding, conversation: Conversation, secrets: Secrets) -> None:
+    def __init__(
+        self,
+        backend: AgentBackend,
+        binding: Binding,
+        conversation: Conversation,
+        secrets: Secrets,
+        credential: Credential | None = None,
+    ) -> None:
         self._backend, self._binding, self._conversation, self._secrets = backend, binding, conversation, secrets
+        self.credential = credential  # of the person whose turn it is, for a Binding with `identity.person`
         self.url = _url(backend, binding)
         self.on_agentcore = backend.spec.agent_core is not None
         base, mark, query = self.url.partition("?")
@@ -45,8 +55,12 @@ class Endpoint:
         self.key = (self.url, backend.id, binding.id)
 
     def for_probe(self) -> Endpoint:
-        """The same agent, in an AgentCore session that no thread uses."""
+        """The same agent, as no person, and in an AgentCore session that no thread uses."""
         return Endpoint(self._backend, self._binding, self._conversation._replace(thread="probe"), self._secrets)
+
+    @property
+    def wants_a_person(self) -> bool:
+        return self._binding.spec.identity.person is not None
 
     def stop_session(self, seconds: float) -> None:
         """AgentCore's `StopRuntimeSession`. It bills a session's memory for as long as requests keep it alive."""
@@ -70,7 +84,11 @@ class Endpoint:
         """The response to a request. After a 401 or 403 it is sent once more, in case the credentials have rotated."""
         if self._sends_credentials:
             require_private_if_cleartext(request.url)
+        refused = None
         for fresh in (False, True):
+            if self.credential:
+                bearer = {"Authorization": f"Bearer {self.credential.token(refused)}"}
+                request = replace(request, headers={**request.headers, **bearer})
             ca_ref = self._backend.spec.tls.ca_secret_ref
             ca_pem = self._secret(ca_ref, self._backend, fresh) if ca_ref else ""
             try:
@@ -83,11 +101,13 @@ class Endpoint:
                 if fresh or exchange.status not in (401, 403):
                     yield exchange
                     return
+                refused = TokenRefused.of(exchange.status, exchange.challenge)
 
     @property
     def _sends_credentials(self) -> bool:
         in_headers = any(header.value_secret_ref for header in self._backend.spec.headers)
-        return in_headers or self._backend.authenticates or bool(self._binding.spec.identity.token_secret_ref)
+        has_token = self._binding.spec.identity.token_secret_ref or self.credential
+        return in_headers or self._backend.authenticates or bool(has_token)
 
     def _identified(self, request: HttpRequest, ca_pem: str, hangup: Hangup, fresh: bool) -> HttpRequest:
         spec, identity = self._backend.spec, self._binding.spec.identity

@@ -16,6 +16,10 @@ from threadwire.core.base import limits
 def probe(endpoint: Endpoint) -> None:
     try:
         _check(Rpc(endpoint, Hangup(), limits.PROBE_TIME))
+    except AgentError as error:
+        # A probe has no person's token, so such an agent is right to refuse it.
+        if not (endpoint.wants_a_person and isinstance(error, Refusal) and error.fault == Fault.UNAUTHORIZED):
+            raise
     finally:
         if endpoint.on_agentcore:
             with contextlib.suppress(AgentError):  # it says nothing of the agent's health

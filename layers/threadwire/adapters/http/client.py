@@ -166,6 +166,10 @@ class Exchange:
     def media_type(self) -> str:
         return str(self._response.headers.get("content-type", "")).partition(";")[0].strip().lower()
 
+    @property
+    def challenge(self) -> str:
+        return str(self._response.headers.get("www-authenticate", ""))
+
     def allow(self, seconds: float) -> None:
         """Move the deadline to `seconds` from now."""
         with self._watch:

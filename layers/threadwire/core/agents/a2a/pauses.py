@@ -6,6 +6,7 @@ from threadwire.core.agents.a2a.dialects import DIALECTS
 from threadwire.core.agents.a2a.dialects.base import Dialect, Prompt, Unusable, parts_of, require
 from threadwire.core.agents.a2a.dialects.langgraph import holds_interrupts
 from threadwire.core.agents.a2a.dialects.plain import Plain
+from threadwire.core.agents.a2a.dialects.sign_in import AgentsSignIn
 from threadwire.core.agents.a2a.inline_files import encoded_content
 from threadwire.core.agents.a2a.parts import words
 from threadwire.core.agents.a2a.values import as_list, as_object, as_text
@@ -29,6 +30,11 @@ def read_pause(task: Json) -> Pause:
     except Unusable as reason:
         return Pause(dialect=Plain.name, unusable=str(reason))
     return pause
+
+
+def read_sign_in(task: Json) -> Pause | None:
+    """The link of an `auth-required` task, if it has one."""
+    return AgentsSignIn().read_link(_prompt(task))
 
 
 def needs_stored_task(pause: Pause) -> bool:

@@ -9,7 +9,7 @@ from threadwire.core.agents.a2a.card import Framework
 from threadwire.core.agents.a2a.dialects import adk, langgraph, mastra
 from threadwire.core.agents.a2a.inline_files import AgentFiles
 from threadwire.core.agents.a2a.parts import answer_text, tool_events, words
-from threadwire.core.agents.a2a.pauses import read_pause
+from threadwire.core.agents.a2a.pauses import read_pause, read_sign_in
 from threadwire.core.agents.a2a.values import as_list, as_object, as_text
 from threadwire.core.agents.a2a.wire import from_user, state_of
 from threadwire.core.agents.messages import (
@@ -47,6 +47,8 @@ def ending(task: Json) -> Paused | Ended | None:
     state = state_of(task)
     if state == "input_required":
         return Paused(read_pause(task))
+    if state == "auth_required" and (pause := read_sign_in(task)):
+        return Paused(pause)
     if state == "completed":
         return Ended("completed", answer_text(_status_message(task)) or _last_message(task))
     return Ended(_ENDS[state]) if state in _ENDS else None

@@ -9,6 +9,7 @@ from threadwire.core.agents.a2a.dialects.langgraph import LangGraph
 from threadwire.core.agents.a2a.dialects.mastra import Mastra
 from threadwire.core.agents.a2a.dialects.plain import Plain
 from threadwire.core.agents.a2a.dialects.pydantic_ai import PydanticAi
+from threadwire.core.agents.a2a.dialects.sign_in import AgentsSignIn
 from threadwire.core.agents.a2a.dialects.strands import Strands
 
 # The first that recognises a pause reads it. kagent builds on ADK, so it comes earlier. `Plain` takes any pause.
@@ -21,5 +22,6 @@ DIALECTS: tuple[Dialect, ...] = (
     Agno(),
     Mastra(),
     PydanticAi(),
+    AgentsSignIn(),
     Plain(),
 )

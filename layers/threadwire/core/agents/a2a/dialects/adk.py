@@ -25,6 +25,7 @@ from threadwire.core.base.ports import Json
 
 CONFIRMATION = "adk_request_confirmation"
 _QUESTION = "adk_request_input"
+_CREDENTIAL = "adk_request_credential"  # its arguments hold a private link and a client's secret
 
 _TYPE_KEYS = ("adk_type", "kagent_type", "kagent.dev/a2a/part-type")
 _PREFIXES = ("adk_", "kagent_")
@@ -64,7 +65,7 @@ class Adk(Dialect):
         for part in parts_of(holder):
             data = as_object(part.get("data"))
             name = as_text(data.get("name"))
-            if not name or name in (CONFIRMATION, _QUESTION) or not (key := type_key(part)):
+            if not name or name in (CONFIRMATION, _QUESTION, _CREDENTIAL) or not (key := type_key(part)):
                 continue
             kind, response = as_object(part["metadata"])[key], as_object(data.get("response"))
             if kind == "function_call":
