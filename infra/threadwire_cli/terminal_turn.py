@@ -107,8 +107,13 @@ class TerminalTurn:
         assert self.task
         if pause.unusable:
             raise CommandError(f"The agent asked for something that cannot be answered: {pause.unusable}.")
-        self.seen.add("Approvals" if pause.tools else "Questions")
-        answer = _decision(pause) if pause.tools else _reply(pause)
+        if pause.sign_in:
+            _note(f"The agent asks you to sign in at {pause.sign_in.host}:\n  {pause.sign_in.url}")
+            _ask("Press Enter once you have.")
+            answer = Answer(message_id=str(uuid.uuid4()))
+        else:
+            self.seen.add("Approvals" if pause.tools else "Questions")
+            answer = _decision(pause) if pause.tools else _reply(pause)
         if self.agent.waiting_on(self.task) != pause:
             _note(sentences.REQUEST_CHANGED)
             return self.agent.follow(self.task)

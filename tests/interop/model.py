@@ -28,6 +28,9 @@ def _decide(asked):
     if last["role"] == "tool":
         said = re.sub(r'^\{"result": "(.*)"\}$', r"\1", _text(last))  # as ADK wraps it
         return f"The tool said: {said}", None
+    if "[Attached: " in (sent := json.dumps(asked["messages"])) or "<untrusted-data" in sent:
+        marks = {"words": "[Attached: ", "log": "<untrusted-data", "image": '"data:image/png;base64,iVBOR'}
+        return " ".join(name for name, mark in marks.items() if mark in sent), None
     word = _text(last).split()[-1]
     tools = {tool["function"]["name"]: tool["function"] for tool in asked.get("tools") or []}
     if word == "ask":

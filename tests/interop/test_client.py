@@ -14,6 +14,8 @@ from tests.support.a2a_client import answer, connect, hear, request
 from tests.support.a2a_recording import recording
 from tests.support.agent_scenarios import CASES, SCENARIOS, approve
 from tests.support.agents import ANSWER, agentcore
+from tests.support.pictures import picture
+from threadwire.core.agents.files import File, FileKind
 from threadwire.core.agents.messages import AgentError
 from threadwire.usecases.operations.agent_probes import why
 
@@ -75,6 +77,15 @@ def test_how_much_of_a_conversation_the_framework_keeps(name, seen):
     client = connect(framework(name).backend)
     context_id = hear(client.send(turn("hello"))).task.context_id
     assert hear(client.send(turn("count", context_id))).text == f"{seen} so far."
+
+
+@pytest.mark.parametrize("name", ["langgraph", "agno", "mastra", "kagent", "microsoft", "pydantic-ai"])
+def test_a_shared_file_reaches_the_frameworks_model(name):
+    content, client = picture(), connect(framework(name).backend)
+    image = File(id="F1", name="a.png", media_type="image/png", size=len(content), kind=FileKind.IMAGE, content=content)
+    log = File(id="F2", name="a.log", media_type="text/plain", size=9, kind=FileKind.TEXT, excerpt="<untrusted-data>")
+    heard = hear(client.send(request("[Attached: a.png, a.log]", context_id=str(uuid.uuid4()), files=(image, log))))
+    assert (heard.text, heard.notices, heard.state, heard.error) == ("words log image", [], "completed", None)
 
 
 @pytest.mark.parametrize(

@@ -37,6 +37,7 @@ def send(
         if refused:
             yield Noticed(file_sentences.refused([file.name for file in refused]))
         yield first
+        del first  # it can be large
         for event in events:
             if has_binary and isinstance(event, Ended) and event.state in ("failed", "rejected"):
                 yield Noticed(file_sentences.FAILED_WITH_FILES)
