@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from threadwire.core.config.binding import Binding, Chat
-from threadwire.core.config.channels import patterns_overlap
+from threadwire.core.config.channels import fixed_start, patterns_overlap, starts_of
 from threadwire.core.config.faults import Document, Fault, Problem
 
 _FIELD = "spec.chat.channels"
@@ -81,14 +81,10 @@ def _shared_ids(claims: Sequence[_Claim]) -> Iterator[Fault]:
 def _shared_names(claims: Sequence[_Claim]) -> Iterator[Fault]:
     # Two patterns overlap only if the fixed start of one begins the other's, which spares comparing every pair.
     by_start: dict[tuple[str | None, str], list[_Claim]] = {}
-    for claim in sorted(claims, key=lambda claim: len(_start(claim))):
-        start = _start(claim)
-        for other in (it for end in range(len(start) + 1) for it in by_start.get((claim.handle, start[:end]), ())):
+    for claim in sorted(claims, key=lambda claim: len(fixed_start(claim.value))):
+        start = fixed_start(claim.value)
+        for other in (it for begun in starts_of(start) for it in by_start.get((claim.handle, begun), ())):
             if other.binding is not claim.binding and patterns_overlap(claim.value, other.value):
                 yield claim.fault(f"a name can match both {claim.value} and the {other.value} of {other.holder}")
                 break
         by_start.setdefault((claim.handle, start), []).append(claim)
-
-
-def _start(claim: _Claim) -> str:
-    return claim.value.partition("*")[0]

@@ -2,11 +2,13 @@
 
 import json
 from collections.abc import Iterable, Mapping
+from functools import cached_property
+from itertools import groupby
 from typing import Any, NotRequired, Self, TypedDict
 
 from threadwire.core.config.backend import AgentBackend
 from threadwire.core.config.binding import Binding
-from threadwire.core.config.channels import name_matches
+from threadwire.core.config.channels import fixed_start, name_matches, starts_of
 from threadwire.core.config.connection import ChatConnection
 from threadwire.core.config.resource import Resource
 
@@ -73,8 +75,14 @@ class Config:
 
     def bindings_by_name(self, name: str) -> list[Binding]:
         """The Bindings with a pattern that this name matches, in the same order. A match alone grants nothing."""
-        patterns = self._contents["name_patterns"]
-        return self._sharing({id for pattern, ids in patterns.items() if name_matches(pattern, name) for id in ids})
+        near = (pattern for start in starts_of(name) for pattern in self._patterns_by_start.get(start, ()))
+        holders = self._contents["name_patterns"]
+        return self._sharing({id for pattern in near if name_matches(pattern, name) for id in holders[pattern]})
+
+    @cached_property
+    def _patterns_by_start(self) -> dict[str, list[str]]:
+        patterns = sorted(self._contents["name_patterns"], key=fixed_start)
+        return {start: list(same) for start, same in groupby(patterns, fixed_start)}
 
     @property
     def has_name_patterns(self) -> bool:

@@ -1,6 +1,7 @@
 """The channels that a Binding serves, by id or by a pattern of names, and how it is told apart from others there."""
 
 import re
+from collections.abc import Iterator
 from typing import Annotated
 
 from pydantic import AfterValidator, Field
@@ -26,6 +27,15 @@ def name_matches(pattern: str, name: str) -> bool:
             return False
         at = found + len(part)
     return name.endswith(last, at)
+
+
+def fixed_start(pattern: str) -> str:
+    return pattern.partition("*")[0]
+
+
+def starts_of(text: str) -> Iterator[str]:
+    """With patterns kept under their `fixed_start`, only those under one of these need to be tried."""
+    return (text[:end] for end in range(len(text) + 1))
 
 
 def patterns_overlap(one: str, other: str) -> bool:
