@@ -33,6 +33,7 @@ lazy from threadwire.core.config import Binding, Config
 lazy from threadwire.core.hosted.finding import Finding
 lazy from threadwire.usecases.base.services import Services
 lazy from threadwire.usecases.hosted.agent import HostedAgent
+lazy from threadwire.usecases.linking.accounts import agent_credential
 
 _WORKERS_MODULES = (
     "threadwire.adapters.a2a",
@@ -134,7 +135,8 @@ def preload() -> None:
 def _open_agent(services: Services, binding: Binding, conversation: Conversation) -> A2AAgent | HostedAgent:
     if binding.spec.agent.agent_ref:
         return open_hosted_agent(services, binding, conversation)
-    return A2AAgent(services.config.backend(binding), binding, conversation, services.secrets)
+    credential = agent_credential(services, binding, conversation)
+    return A2AAgent(services.config.backend(binding), binding, conversation, services.secrets, credential)
 
 
 def _examine_agent(services: Services, binding: Binding) -> list[Finding]:
