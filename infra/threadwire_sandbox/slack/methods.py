@@ -55,8 +55,10 @@ METHODS = {
     "apps.manifest.export": Method(manifests.export, TIER_3),
 }
 
+# All that Threadwire's manifest can ask for, except `assistant:write`, which makes the app an agent.
 SCOPES = frozenset(
-    {method.scope.format(kind=kind) for method in METHODS.values() for kind in ("channels", "groups", "im")} - {""}
+    {method.scope.format(kind=kind) for method in METHODS.values() for kind in ("channels", "groups", "im")}
+    - {"", "im:read"}
 ) | {"app_mentions:read", "users:read.email", "commands", chat.CUSTOMIZE}
 
 

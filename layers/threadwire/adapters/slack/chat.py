@@ -43,7 +43,7 @@ _MOST_INSIDERS = 10_000  # ten pages, which is half of a minute's calls to `user
 
 
 class SlackChat:
-    def __init__(self, slack: Slack, queues: Queues, runtime: Runtime, fallbacks: Fallbacks | None = None) -> None:
+    def __init__(self, slack: Slack, queues: Queues, runtime: Runtime, fallbacks: Fallbacks) -> None:
         self._fallbacks = fallbacks
         self._slack = slack
         self._queues = queues
@@ -69,6 +69,9 @@ class SlackChat:
         return events.is_direct(channel)
 
     def channel(self, channel: str, *, max_age: float = 0) -> Channel:
+        if self.is_direct(channel):  # to ask would take a scope of its own
+            return Channel(name="", topic="", is_private=True)
+
         def read() -> Channel:
             return channel_of(self._slack.call("conversations.info", channel=channel)["channel"])
 
@@ -78,6 +81,8 @@ class SlackChat:
         self._slack.call("conversations.join", channel=channel)
 
     def has_outsiders(self, channel: str) -> bool:
+        if self.is_direct(channel):
+            return False
         if self.channel(channel).is_shared:
             return True
         members = paged(self._slack.call, "conversations.members", "members", channel=channel)
@@ -201,8 +206,7 @@ class SlackChat:
     def _chunks(self, file: Json, url: str) -> Iterator[bytes]:
         with self._slack.fetch(url) as body:
             if files.is_sign_in_page(file, body.media_type):
-                if self._fallbacks:
-                    self._fallbacks.note(Assumption.FILE_IN, FileFault.SIGN_IN_PAGE)
+                self._fallbacks.note(Assumption.FILE_IN, FileFault.SIGN_IN_PAGE)
                 raise FileUnusable(FileFault.SIGN_IN_PAGE)
             yield from body.chunks
 

@@ -30,7 +30,6 @@ _KINDS = {
     STAGE: StepKind.PREPARE,
 }
 _STATUSES = {SessionStatus.WORKING: "processing", SessionStatus.WAITING: "suspended", SessionStatus.IDLE: "active"}
-_STATUS_AFTER = {START: SessionStatus.WORKING, STOP: SessionStatus.IDLE}  # a stream sets it too
 _LOOKED_THROUGH = 20_000  # messages
 
 
@@ -42,11 +41,11 @@ class SlackPublisher:
         budget: SharedBudget,
         runtime: Runtime,
         bucket: Bucket,
-        fallbacks: Fallbacks | None = None,
+        fallbacks: Fallbacks,
     ) -> None:
         self.session_status: SessionStatus | None = None
         self._bucket = bucket
-        self._fallbacks = fallbacks or Fallbacks(budget.store, runtime, budget.telemetry)
+        self._fallbacks = fallbacks
         self._slack = slack
         self._chat = chat
         self._runtime = runtime
@@ -118,7 +117,6 @@ class SlackPublisher:
             if error.code == "missing_scope" and post.persona and call.method in (START, POST):
                 raise SlackError(PERSONA_REFUSED, details=str(error)) from None  # the app's own name will do
             raise
-        self.session_status = _STATUS_AFTER.get(call.method, self.session_status)
         if "metadata" in answer.get("warning", ""):  # Slack has dropped it
             self._fallbacks.note(Assumption.METADATA, "dropped")
         # Slack accepts a reply to a deleted message, and puts it at the top of the channel.
@@ -136,6 +134,8 @@ class SlackPublisher:
     def _call(self, method: str, arguments: Json) -> Json:
         if method == STAGE:
             return {"file_id": stage(self._slack, arguments["filename"], self._read(arguments["file"]))}
+        if method == STOP and self.session_status:  # or Slack would take the end of a stream for the end of the work
+            arguments = arguments | {"session_status": _STATUSES[self.session_status]}
         self._pacer.spend(method)
         return self._slack.call(method, **arguments)
 

@@ -147,10 +147,13 @@ class SlackSelfTest:
             self._runtime.sleep(after)
             return sum(shared.id == id for message in self._chat.messages(thread) for shared in message.files)
 
-        _expect(any(map(copies, _FILE_WAITS)), "not_in_thread")
-        with suppress(SlackError):  # as a runner does that cannot know whether its predecessor's call arrived
-            self._slack.call(SHARE, files=[{"id": id}], channel_id=thread.channel, thread_ts=thread.root)
-        _expect(copies(_SECOND_COPY_WAIT) == 1, "shared_twice")
+        try:
+            _expect(any(map(copies, _FILE_WAITS)), "not_in_thread")
+            with suppress(SlackError):  # as a runner does that cannot know whether its predecessor's call arrived
+                self._slack.call(SHARE, files=[{"id": id}], channel_id=thread.channel, thread_ts=thread.root)
+            _expect(copies(_SECOND_COPY_WAIT) == 1, "shared_twice")
+        finally:
+            self._delete_file(id)
 
     def _file_in(self, thread: ThreadId) -> None:
         with self._uploaded_image() as id:
@@ -172,10 +175,9 @@ class SlackSelfTest:
         post.persona = Persona(name="Sample agent", icon=":robot_face:")
         self._deliver(post)
         [message] = self._read_back(post)
-        _expect(message.raw.get("username") == "Sample agent", "name_ignored")
-        if not message.is_ours:
-            self._delete(thread.channel, message.ts)
-            raise _Over("not_known_as_ours")
+        self._delete(thread.channel, message.ts)  # `end` deletes only what it knows as ours
+        _expect(message.raw.get("username") == post.persona.name, "name_ignored")
+        _expect(message.is_ours, "not_known_as_ours")
 
     def _metadata(self, thread: ThreadId) -> None:
         post = self._show(thread, _SAMPLE)

@@ -46,7 +46,10 @@ class Chat(Layout, Protocol):
         """Only a public channel can be joined. Joining it again changes nothing."""
 
     def has_outsiders(self, channel: str) -> bool:
-        """Whether a guest or another organisation can read it, or it is too large to tell."""
+        """Whether a guest or another organisation can read it, or it is too large to tell.
+
+        Direct messages have none, since their one reader is whoever asks.
+        """
 
     def homes(self) -> frozenset[str]:
         """The ids of the app's workspace and of its organisation, if it has one."""

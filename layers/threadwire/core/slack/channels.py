@@ -10,8 +10,8 @@ def channel_of(info: Json) -> Channel:
     return Channel(
         name=info.get("name") or "",
         topic=markup.plain((info.get("topic") or {}).get("value") or ""),
-        is_private=any(info.get(flag) for flag in ("is_private", "is_im", "is_mpim")),
+        is_private=any(info.get(flag) for flag in ("is_private", "is_mpim")),
         is_shared=bool(info.get("is_ext_shared") or info.get("is_pending_ext_shared")),
-        is_member=bool(info.get("is_member") or info.get("is_im")),
+        is_member=bool(info.get("is_member")),
         creator=info.get("creator") or "",
     )

@@ -102,7 +102,7 @@ class Publisher(Protocol):
 
     @property
     def session_status(self) -> SessionStatus | None:
-        """What this publisher's own calls have last made the platform show; None before any has."""
+        """What this publisher last set."""
 
     def set_session_status(self, thread: ThreadId, status: SessionStatus) -> None: ...
 
