@@ -8,6 +8,7 @@ from threadwire.core.base.metrics import Metric
 from threadwire.core.base.ports import Json
 from threadwire.core.base.records import Save
 from threadwire.core.config import Binding
+from threadwire.usecases.base.channel_names import refresh_names
 from threadwire.usecases.base.services import Services
 from threadwire.usecases.operations.agent_probes import probe_agent, probe_agents
 lazy from threadwire.usecases.operations import selftest
@@ -16,6 +17,7 @@ lazy from threadwire.usecases.operations import selftest
 def sweep_probes(services: Services) -> None:
     _probe_and_store(services)
     services.store.commit(Save(ProbePass(at=services.runtime.now()), overwrite=True))
+    refresh_names(services)
 
 
 def answer(services: Services, event: Json) -> Json:
