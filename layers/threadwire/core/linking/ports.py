@@ -32,6 +32,13 @@ class NotLinked(AgentError):
         self.added_scopes = tuple(added_scopes)
 
 
+class Unavailable(AgentError):
+    """This turn cannot use the server, and no sign-in would change that."""
+
+    def __init__(self, why: str) -> None:
+        super().__init__(Fault.REJECTED, why)
+
+
 class SignInFailed(Exception):
     """The message is our own sentence, for the page."""
 

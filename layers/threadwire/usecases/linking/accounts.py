@@ -7,7 +7,7 @@ from threadwire.core.agents.messages import AgentError, Fault, SignIn
 from threadwire.core.agents.port import Conversation
 from threadwire.core.base.records import Save
 from threadwire.core.config import Binding
-from threadwire.core.linking.ports import Credential, Keyring, NotLinked, TokenRefused
+from threadwire.core.linking.ports import Credential, Keyring, NotLinked, TokenRefused, Unavailable
 from threadwire.core.linking.records import Invitation
 from threadwire.core.linking.servers import SHARED, ProtectedServer, host_of, of_binding
 from threadwire.usecases.base.services import Services
@@ -43,7 +43,7 @@ class Accounts:
                     raise
                 scopes = "".join(f" --scope {scope}" for scope in missing.added_scopes)
                 command = f"threadwire connect {server.id.removeprefix('Tool/')}{scopes}"
-                raise AgentError(Fault.REJECTED, f"an operator must link its account with `{command}`") from None
+                raise Unavailable(f"an operator must link its account with `{command}`") from None
 
     def sign_in(self, server: ProtectedServer, owner: str, missing: NotLinked) -> SignIn:
         services, binding = self._services, self._binding
@@ -66,14 +66,14 @@ class Accounts:
 
     def _check_person(self, owner: str) -> None:
         if not owner:
-            raise AgentError(Fault.REJECTED, NO_PERSON)
+            raise Unavailable(NO_PERSON)
         person = self._services.chat.person(owner)
         if not person.is_human or person.is_external:
-            raise AgentError(Fault.REJECTED, _EXTERNAL if person.is_human else _DEACTIVATED)
+            raise Unavailable(_EXTERNAL if person.is_human else _DEACTIVATED)
 
     def _keyring(self, owner: str) -> Keyring:
         if not (linking := self._services.linking):
-            raise AgentError(Fault.REJECTED, "account linking is not deployed; run `cdk deploy`")
+            raise Unavailable("account linking is not deployed; run `cdk deploy`")
         # Tools are listed from several threads at once, and `setdefault` gives them all the same one.
         return self._keyrings.setdefault(owner, linking.open_keyring(owner))
 
@@ -95,6 +95,12 @@ def agent_credential(services: Services, binding: Binding, conversation: Convers
     """For an A2A agent, if its Binding has `identity.person`."""
     server = of_binding(services.config, binding)
     return Accounts(services, binding, conversation).credential(server) if server else None
+
+
+def shared_credential(services: Services, server: ProtectedServer) -> Credential:
+    """For a check, which is nobody's turn."""
+    nobody = Conversation("probe", services.runtime.new_id(), services.store.commit)
+    return Accounts(services, services.config.bindings()[0], nobody).credential(server)
 
 
 @contextmanager
