@@ -9,6 +9,7 @@ from tests.manual.pages import PAGES, ROOT, page, rows, yaml_blocks
 from tests.support.configs import faults
 from tests.support.sandbox import resource
 
+BASES = (ROOT, ROOT / "layers/threadwire")  # where a path on a page may start
 # The other guides have tests of their own, which also run their examples.
 GENERAL = {"README", "architecture", "approvals", "threads", "security", "coming-from-agent-kourier"}
 EXAMPLES = [
@@ -42,6 +43,10 @@ def test_the_architecture_names_the_functions_that_there_are():
 def test_each_folder_in_a_table_exists():
     folders = {name for path in PAGES for name in named_in(path.read_text(encoding="utf-8"), "Folder")}
     assert folders
-    assert [
-        name for name in folders if not any((base / name).is_dir() for base in (ROOT, ROOT / "layers/threadwire"))
-    ] == []
+    assert [name for name in folders if not any((base / name).is_dir() for base in BASES)] == []
+
+
+def test_each_file_that_contributors_are_sent_to_exists():
+    paths = re.findall(r"`(\w+/[\w./-]+)`", (ROOT / "CONTRIBUTING.md").read_text(encoding="utf-8"))
+    assert paths
+    assert [path for path in paths if not any((base / path).exists() for base in BASES)] == []
