@@ -72,6 +72,9 @@ def test_a_stream_becomes_edits_when_a_second_person_joins(world):
 
 def test_final_output_is_one_post():
     with World(binding={"chat": {"output": "final", "acknowledgment": {"enabled": False}}}) as world:
+        world.sweep("probes")  # they learn the channel's name
+        world.run(5)
+        world.slack.calls.clear()
         root = world.slack.mention("write 100 5")
         world.settle()
         assert is_whole(world, root) and methods(world) == {"users.info": 1, "chat.postMessage": 1}

@@ -4,10 +4,12 @@ from threadwire_sandbox.slack.arguments import Arguments, Json, Refusal
 from threadwire_sandbox.slack.directory import BOT_USER, OTHER_TEAM, TEAM, Channel
 from threadwire_sandbox.slack.history import History
 
+ID_PREFIX = "C0MADE"  # of a channel that a person has made, as against one that the workspace starts with
+
 
 def create(history: History, name: str, user: str, *, private: bool) -> Channel:
     """An app hears of every new public channel, and of no private one."""
-    id = f"C1{len(history.channels):08}"
+    id = f"{ID_PREFIX}{sum(known.startswith(ID_PREFIX) for known in history.channels):06}"
     channel = history.add_channel(id, name, [user], private=private, creator=user)
     if not private:
         described = {"id": id, "name": name, "created": int(history.clock()), "creator": user}

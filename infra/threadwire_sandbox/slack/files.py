@@ -55,7 +55,7 @@ def info(history: History, arguments: Arguments) -> Json:
     file = history.files.get(arguments.required("file"))
     if not file or not file.get("complete"):
         raise Refusal("file_not_found")
-    if file["mode"] == "tombstone":
+    if file.get("mode") == "tombstone":
         raise Refusal("file_deleted")
     if not is_visible(history, file):
         raise Refusal("not_visible")

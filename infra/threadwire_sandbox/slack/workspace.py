@@ -9,7 +9,17 @@ from typing import Any, NamedTuple
 from threadwire_sandbox.slack import channels, files, markup, reads, sessions
 from threadwire_sandbox.slack.api import BOT_TOKEN, WebApi
 from threadwire_sandbox.slack.arguments import Json
-from threadwire_sandbox.slack.directory import ALERT_BOT, ALERTS, APP, BOT_USER, CHANNEL, ENGINEER, OTHER_APP_BOT, TEAM
+from threadwire_sandbox.slack.directory import (
+    ALERT_BOT,
+    ALERTS,
+    APP,
+    BOT_USER,
+    CHANNEL,
+    ENGINEER,
+    OTHER_APP_BOT,
+    TEAM,
+    Channel,
+)
 from threadwire_sandbox.slack.messages import Button, Message
 
 Choices = Mapping[str, str | list[str]]
@@ -210,9 +220,11 @@ class Workspace(WebApi):
         with self.lock:
             messages = [asdict(message) for message in (*self.messages.values(), *self.ephemerals)]
             contents = {id: base64.b64encode(content).decode() for id, content in self.file_bytes.items()}
-            return {"format": 1, "messages": messages, "files": self.files, "file_bytes": contents}
+            made = [asdict(channel) for channel in self.channels.values() if channel.id.startswith(channels.ID_PREFIX)]
+            return {"format": 1, "channels": made, "messages": messages, "files": self.files, "file_bytes": contents}
 
     def restore(self, dumped: Json) -> None:
+        self.channels |= {fields["id"]: Channel(**fields) for fields in dumped.get("channels", ())}
         self.files = dumped["files"]
         self.file_bytes = {id: base64.b64decode(content) for id, content in dumped.get("file_bytes", {}).items()}
         for fields in dumped["messages"]:

@@ -1,5 +1,6 @@
 """What the `Chat` port says of channels, links and forwarded files, and what the app's manifest asks for."""
 
+import json
 from types import SimpleNamespace
 
 import pytest
@@ -170,3 +171,12 @@ def test_the_probe_names_whichever_listed_channel_the_app_is_not_in(slack):
     deployed = config(extra=[binding(channels={"ids": [ALERTS, "C0SECOND"]})])
     joined = SlackProbes(client(slack), deployed).conditions(deployed.binding("default/other"))[CHANNEL_JOINED]
     assert joined.reason == "NotInChannel" and "C0SECOND" in joined.message
+
+
+def test_a_restart_keeps_the_channels_that_people_made_and_their_files(slack):
+    slack.invite(id := slack.create_channel("incident-1"))
+    slack.post("Look", channel=id, files=[file := slack.file("a.png", b"\x89\xff")])
+    restarted = Workspace()
+    restarted.restore(json.loads(json.dumps(slack.dump())))
+    assert restarted.channels[id] == slack.channels[id] and restarted.create_channel("incident-2") != id
+    assert restarted.download(file["url_private"]).content == b"\x89\xff"
