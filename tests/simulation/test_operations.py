@@ -48,13 +48,14 @@ def reasons(found, name):
     return Counter(conditions[name].reason for conditions in found.values())
 
 
-def test_many_bindings_of_one_agent_cost_two_slack_calls_and_one_probe():
+def test_many_bindings_of_one_agent_cost_a_few_slack_calls_and_one_probe():
     with World(extra=teams(200)) as world:
         fit_to_config(world.slack, world.config)
         probed = []
         found = probe(world, lambda runtime, binding: probed.append(binding))
         assert reasons(found, "Ready") == {"Ready": 201}
-        assert ([call.method for call in world.slack.calls], len(probed)) == (["auth.test", "users.conversations"], 1)
+        calls = {"auth.test": 1, "users.conversations": 1, "conversations.info": limits.PROBE_SLACK_CALLS}
+        assert (Counter(call.method for call in world.slack.calls), len(probed)) == (calls, 1)
 
 
 def test_agents_are_probed_four_at_a_time_and_one_that_hangs_holds_up_nobody():
