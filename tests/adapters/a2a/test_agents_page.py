@@ -11,7 +11,7 @@ from tests.support.a2a_stub import scripted, streamed, task
 from tests.support.sandbox import resource, write_config
 from threadwire.adapters.config.files import load_config
 from threadwire.core.agents.a2a.wire import HITL
-from threadwire.core.agents.messages import Actor
+from threadwire.core.agents.messages import Actor, Place
 
 PAGE = (Path(__file__).parents[3] / "docs" / "guides/agents.md").read_text()
 
@@ -34,10 +34,16 @@ def test_each_backend_loads(example, tmp_path):
 def test_the_messages_are_those_on_the_wire():
     asking, decision, turn = map(json.loads, examples("json"))
     actor = Actor(id="U0123456789", name="On-call engineer", email="oncall@example.com")
+    place = Place(channel="C0123456789", channel_name="payments", thread="1800000000.000100")
+    place.permalink = "https://slack.com/archives/C0123456789/p1800000000000100"
     paused = streamed({"task": task(status={"state": "TASK_STATE_INPUT_REQUIRED", "message": asking})})
     with scripted(SendStreamingMessage=paused) as server:
         sent = request(
-            turn["parts"][0]["text"], message_id=turn["messageId"], context_id=turn["contextId"], actor=actor
+            turn["parts"][0]["text"],
+            message_id=turn["messageId"],
+            context_id=turn["contextId"],
+            actor=actor,
+            place=place,
         )
         asked = hear(server.client.send(sent))
         hear(server.client.answer(asked.task, asked.pause, answer(approved=True)))

@@ -9,7 +9,7 @@ from google.adk.agents.run_config import StreamingMode
 from google.adk.models.base_llm import BaseLlm
 from google.adk.models.llm_response import LlmResponse
 from google.adk.tools import FunctionTool, request_input
-from google.genai.types import Content, FunctionCall, Part
+from google.genai.types import Content, FunctionCall, GenerateContentResponseUsageMetadata, Part
 from harness import command, has_option, note, note_run, paced, released, scripted_chunks, seen, serve
 
 _TOOLS = {"tool": "disk_usage", "approve": "restart"}
@@ -28,7 +28,8 @@ def restart(host: str) -> dict:
 
 
 def reply(*parts, partial=None):
-    return LlmResponse(content=Content(role="model", parts=list(parts)), partial=partial)
+    usage = GenerateContentResponseUsageMetadata(prompt_token_count=100, candidates_token_count=1 if partial else 10)
+    return LlmResponse(content=Content(role="model", parts=list(parts)), partial=partial, usage_metadata=usage)
 
 
 class Scripted(BaseLlm):
