@@ -3,7 +3,7 @@ BIN := .venv/bin
 WORKERS ?= auto
 PYTEST := $(BIN)/pytest --numprocesses $(WORKERS) --maxprocesses 4 --dist loadfile --quiet
 
-.PHONY: setup demo quick test interop lint bench soak screenshot requirements programs
+.PHONY: setup demo quick test interop lint bench soak screenshot requirements upgrade programs
 
 setup: .venv/installed
 
@@ -37,10 +37,14 @@ soak: .venv/installed
 screenshot: programs .venv/installed
 	$(BIN)/python -m tests.support.screenshot
 
-# After a change to the dependencies in pyproject.toml.
+# After a change to the dependencies in pyproject.toml, or to those of a layer.
 requirements:
 	$(BIN)/uv pip compile pyproject.toml --group dev --universal --python-version 3.15 \
-		--generate-hashes --no-header --no-annotate --quiet --upgrade --output-file requirements/dev.txt
+		--generate-hashes --no-header --no-annotate --quiet $(UPGRADE) --output-file requirements/dev.txt
+	PATH="$(abspath $(BIN)):$$PATH" sh infra/threadwire_cdk/requirements/pin.sh
+
+upgrade: UPGRADE = --upgrade
+upgrade: requirements
 
 programs:
 	@.ci/install-programs
