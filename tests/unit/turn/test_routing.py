@@ -7,6 +7,7 @@ from threadwire.core.base import limits
 from threadwire.core.chat.messages import Incoming
 from threadwire.core.slack.events import read_message
 from threadwire.core.slack.people import Installation
+from threadwire.core.thread.addressing import Address
 from threadwire.core.thread.head import ANYONE, Head
 from threadwire.core.thread.routing import Meaning, meaning
 
@@ -19,7 +20,9 @@ def meant(text, *, mode="auto", user="UONE", ts="20.0", at=0, **head):
     binding = binding.model_copy(update={"spec": binding.spec.model_copy(update={"chat": chat})})
     message = read_message("C1", {"ts": ts, "thread_ts": "10.0", "user": user, "text": text}, US, False)
     fields = {"opened_by": "person", "opened_at": "10.0", "people": ["UONE"]} | head
-    return meaning(Incoming(**vars(message), at=at, correlation_id=""), binding, Head(thread="C1/10.0", **fields))
+    return meaning(
+        Incoming(**vars(message), at=at, correlation_id=""), Address(binding), Head(thread="C1/10.0", **fields)
+    )
 
 
 @pytest.mark.parametrize(

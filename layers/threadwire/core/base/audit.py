@@ -9,6 +9,8 @@ from threadwire.core.base.records import Key, Record, shard, sortable
 
 Detail = str | int | bool | list[str] | dict[str, int]
 
+OPERATIONS = "operations"  # stands for the thread in the entries of operators' commands
+
 
 class AuditEntry(Record):
     kind: ClassVar[str] = "audit"

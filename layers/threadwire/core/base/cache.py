@@ -23,3 +23,6 @@ class Cache:
             self._entries[name] = entry
         value: T = entry[1]
         return value
+
+    def forget(self, name: str) -> None:
+        self._entries.pop(name, None)

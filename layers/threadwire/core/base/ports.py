@@ -87,13 +87,6 @@ class Secrets(Protocol):
         """The secret at `<namespace>/<name>/<key>`. Ask for a `fresh` one after a refusal: it may have been rotated."""
 
 
-class Slack(Protocol):
-    def call(self, method: str, **arguments: Any) -> Json:
-        """One Web API call, never resent. Raises `SlackError`."""
-
-    def upload(self, channel: str, thread_ts: str, filename: str, content: str) -> None: ...
-
-
 class Mailbox(Protocol):
     def put(self, item: object) -> None: ...
 

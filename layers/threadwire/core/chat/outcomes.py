@@ -66,6 +66,7 @@ class PressRefusal(StrEnum):
     NOT_A_MEMBER = auto()
     NOT_AN_APPROVER = auto()
     NO_APPROVER = auto()  # in a direct message, where nobody else can see the prompt
+    NOT_THEIR_TURN = auto()  # it acts as somebody else
     SELF_APPROVAL = auto()
     EXTERNAL_USER = auto()
     CHECK_FAILED = auto()

@@ -1,5 +1,9 @@
 """Words that are meant for Threadwire, and not for the agent. The edge imports this, so it imports nothing."""
 
 
+def is_word(said: str, word: str) -> bool:
+    return said.casefold().strip(" .!?`*_") == word
+
+
 def is_stop(said: str) -> bool:
-    return said.casefold().strip(" .!`*_") == "stop"
+    return is_word(said, "stop") and "?" not in said

@@ -9,8 +9,10 @@ from threadwire.core.base.text import well_formed
 from threadwire.core.chat.messages import Attachment, ChatMessage, Happening, Incoming
 from threadwire.core.chat.people import cleaned
 from threadwire.core.slack import markup
+from threadwire.core.slack.files import files_of
 from threadwire.core.slack.people import SLACK_ITSELF, Installation
 from threadwire.core.slack.reading import mentioned_users
+from threadwire.core.slack.recovery import binding_of
 from threadwire.core.slack.requests import is_deletion
 
 
@@ -45,7 +47,7 @@ def read_message(channel: str, raw: Json, us: Installation, is_shared: bool) -> 
     """`is_shared` says whether the channel may be shared with another organisation."""
     ts, user, text = str(raw["ts"]), str(raw.get("user") or ""), well_formed(str(raw.get("text") or ""))
     home = str(raw.get("user_team") or raw.get("team") or "")  # some subtypes name none
-    payload = (raw.get("metadata") or {}).get("event_payload") or {}
+    is_ours = us.wrote(raw)
     return ChatMessage(
         channel=channel,
         ts=ts,
@@ -54,8 +56,8 @@ def read_message(channel: str, raw: Json, us: Installation, is_shared: bool) -> 
         user="" if user in SLACK_ITSELF else user,
         bot_id=str(raw.get("bot_id") or ""),
         bot_name=cleaned(str((raw.get("bot_profile") or {}).get("name") or raw.get("username") or "")),
-        is_ours=user == us.user,
-        binding=str(payload.get("binding") or "") if user == us.user else "",
+        is_ours=is_ours,
+        binding=binding_of(raw) if is_ours else "",
         home=home or max(us.homes, default=""),
         may_be_external=home not in us.homes if home else is_shared,
         root_user=str(raw.get("parent_user_id") or ""),
@@ -65,7 +67,7 @@ def read_message(channel: str, raw: Json, us: Installation, is_shared: bool) -> 
         mentions_us=us.user in mentioned_users(raw),
         first_word=_first_word(text, us),
         addressee=markup.addressee(text) or "",
-        files=tuple(_attachment(file) for file in raw.get("files") or () if isinstance(file, dict)),
+        files=tuple(map(_attachment, files_of(raw))),
         claims=_claims(channel, ts, raw.get("client_msg_id"), text),
         raw=raw,
     )

@@ -14,6 +14,12 @@ from threadwire.core.chat.words import is_stop
 METADATA_TYPE = "threadwire_post"  # tags every message that we post
 ACTION_PREFIX = "threadwire."  # starts the id of every button that we post
 SUBTYPES_WITH_CONTENT = (None, "file_share", "thread_broadcast", "bot_message", "me_message")
+_CHANNEL_CHANGES = {
+    "channel_created": "created",
+    "member_joined_channel": "joined",
+    **dict.fromkeys(("channel_rename", "group_rename", "channel_shared", "channel_unshared"), "changed"),
+    **dict.fromkeys(("member_left_channel", "channel_left", "group_left", "channel_deleted", "group_deleted"), "left"),
+}
 _ID = re.compile(r"[A-Za-z0-9_-]{1,32}")
 _TS = re.compile(r"[0-9]{1,16}\.[0-9]{1,9}")
 
@@ -53,7 +59,7 @@ def worth_queueing(body: Json) -> Queued | None:
                 return _message(body)
             case "block_actions":
                 return _press(body)
-    except KeyError, TypeError, AttributeError, IndexError:
+    except KeyError, TypeError, AttributeError, IndexError, ValueError:
         raise Refusal(400, "the body is not a Slack event") from None
     return None
 
@@ -80,8 +86,9 @@ def queued_message(event: Json, installation: Json, *, is_shared: bool) -> Queue
 
 def _message(envelope: Json) -> Queued | None:
     event, installation = envelope["event"], (envelope.get("authorizations") or [{}])[0]
+    installation = installation | {"app_id": envelope.get("api_app_id")}
     if event["type"] not in ("message", "app_mention"):
-        return None
+        return _channel_change(envelope, installation)
     if is_deletion(event):
         return _deletion(event, installation)
     message = event["message"] if event.get("subtype") == "message_changed" else event
@@ -92,6 +99,22 @@ def _message(envelope: Json) -> Queued | None:
     ):
         return None
     return queued_message(event, installation, is_shared=bool(envelope.get("is_ext_shared_channel")))
+
+
+def _channel_change(envelope: Json, installation: Json) -> Queued | None:
+    event = envelope["event"]
+    is_about_another = event["type"].startswith("member_") and event.get("user") != installation.get("user_id")
+    if event["type"] not in _CHANNEL_CHANGES or is_about_another:
+        return None
+    described = event["channel"] if isinstance(event["channel"], dict) else {"id": event["channel"]}
+    payload = {
+        "change": _CHANNEL_CHANGES[event["type"]],
+        "channel": _valid(_ID, described["id"]),
+        "name": str(described.get("name") or ""),
+        "user": str(event.get("inviter") or described.get("creator") or ""),
+        "ts": float(event.get("event_ts") or envelope["event_time"]),
+    }
+    return Queued(Source.CHANNEL, payload, f"{payload['channel']}/channel")
 
 
 def _is_noise(event: Json, message: Json) -> bool:
@@ -117,6 +140,8 @@ def _deletion(event: Json, installation: Json) -> Queued | None:
 
 
 def _is_ours(message: Json, installation: Json) -> bool:
+    if "user" not in message:  # as when it was posted under an agent's own name
+        return bool(installation["app_id"]) and message.get("app_id") == installation["app_id"]
     return bool(installation.get("is_bot")) and message.get("user", "") == installation.get("user_id")
 
 

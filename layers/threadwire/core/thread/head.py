@@ -16,6 +16,7 @@ from threadwire.core.chat.ids import ThreadId, ts_order
 LIVE = "live/"
 ANYONE = "*"
 _PEOPLE_KEPT = 3  # enough to tell one writer from two, beside `ANYONE`
+_HANDLES_KEPT, _TURN_CHARS = 20, 8
 
 Origin = Literal["person", "bot", "alert"]
 
@@ -38,7 +39,8 @@ class Head(Record):
     kind: ClassVar[str] = "head"
 
     thread: ThreadId
-    binding: str = ""
+    binding: str = ""  # of the agent that was last addressed
+    handles: dict[str, str] = Field(default_factory=dict)  # of the latest turns whose Binding has one
     # What opened the session. None while the thread is not ours, and only gets posts or has replies we passed over.
     opened_by: Origin | None = None
     opened_at: str = ""  # a ts: only a mention starts a turn up to here
@@ -55,6 +57,7 @@ class Head(Record):
     told: list[Told] = Field(default_factory=list)
     asking: str = ""  # whose plain reply answers the open question
     question: str = ""  # names that question
+    only_by: str = ""  # the open prompt concerns this person's own account
     asks_approver: bool = False  # only someone who may approve tools can answer it
 
     epoch: int = 0
@@ -119,6 +122,13 @@ class Head(Record):
     def note_edit(self, ts: str, edit_ts: str) -> None:
         edits = {other: at for other, at in self.edits.items() if other != ts} | {ts: edit_ts}
         self.edits = dict(list(edits.items())[-limits.CORRECTIONS :])
+
+    def note_handle(self, turn: str, handle: str) -> None:
+        self.handles = dict(list((self.handles | {turn[:_TURN_CHARS]: handle}).items())[-_HANDLES_KEPT:])
+
+    def handle_of(self, ref: str) -> str:
+        """The ref of a prompt or a button starts with its turn's id."""
+        return self.handles.get(ref[:_TURN_CHARS], "")
 
     def is_crowd(self, writer: str) -> bool:
         """Whether a second person has written, counting `writer`."""

@@ -5,8 +5,9 @@ from enum import StrEnum
 from threadwire.core.chat import sentences
 from threadwire.core.chat.ids import ts_order
 from threadwire.core.chat.messages import Incoming
-from threadwire.core.chat.words import is_stop
+from threadwire.core.chat.words import is_stop, is_word
 from threadwire.core.config import Binding
+from threadwire.core.thread.addressing import Address
 from threadwire.core.thread.head import ANYONE, Head
 
 
@@ -22,6 +23,8 @@ class Meaning(StrEnum):
     FOR_SOMEONE_ELSE = "addressed_to_someone_else"
     STOPPED_FIRST = "stopped_first"
     NO_MENTION_TRIGGER = "no_mention_trigger"
+    HELP = "help"
+    NO_HANDLE = "no_handle"
     NO_BINDING = "no_binding"
     EXPIRED = "session_expired"
     PAUSED = "binding_paused"
@@ -46,14 +49,18 @@ WHISPERS = {
 }
 
 
-def meaning(incoming: Incoming, binding: Binding | None, head: Head) -> Meaning:
-    if binding is None:
-        return Meaning.NO_DIRECT_MESSAGES if incoming.is_direct else Meaning.NO_BINDING
+def meaning(incoming: Incoming, to: Address, head: Head) -> Meaning:
+    """In a channel that some Binding serves."""
+    binding, said = to.binding, to.without_handle(incoming.said)
     was_ours = head.opened_by is not None and ts_order(incoming.ts) > ts_order(head.opened_at)
     if not incoming.is_for_us and not was_ours:
         return Meaning.NOT_A_MENTION
-    if is_stop(incoming.said):
+    if incoming.is_for_us and is_word(said, "help"):
+        return Meaning.HELP
+    if is_stop(said):
         return Meaning.STOP if head.rows else Meaning.NOTHING_TO_STOP
+    if binding is None:
+        return Meaning.NO_HANDLE if incoming.is_for_us else Meaning.NOT_A_MENTION
     found = _opening(incoming, binding) if head.opened_by is None else _reply(incoming, binding, head)
     is_stopped = ts_order(incoming.revision_ts or incoming.ts) < ts_order(head.stopped_at)
     return Meaning.STOPPED_FIRST if found in STARTS and is_stopped else found
@@ -66,7 +73,8 @@ def takes_plain_replies(binding: Binding, head: Head, writer: str) -> bool:
 
 
 def replies_to_anothers_question(incoming: Incoming, head: Head) -> bool:
-    return head.asking not in ("", ANYONE, incoming.user) and not incoming.is_for_us and not incoming.addressee
+    is_open_to_them = head.asking not in ("", ANYONE, incoming.user) and not head.only_by
+    return is_open_to_them and not incoming.is_for_us and not incoming.addressee
 
 
 def _opening(incoming: Incoming, binding: Binding) -> Meaning:

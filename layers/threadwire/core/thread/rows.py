@@ -28,6 +28,11 @@ class Principal(NamedTuple):
     origin: Origin
     user: str  # empty unless a person stands behind it
 
+    @property
+    def person(self) -> str:
+        """Whose accounts the turn may use. A person's post that starts an investigation lends it none."""
+        return self.user if self.origin == "person" else ""
+
 
 class Ask(Row):
     """A message that is owed a turn. The row stays until that turn ends."""
@@ -43,6 +48,7 @@ class Ask(Row):
     text: str
     files: tuple[Attachment, ...] = ()
     opens: bool = False
+    names_agent: bool = False  # by its handle
     mentions_us: bool = False
     only_as_answer: bool = False  # it is no turn of its own: it answers the open question, or else is context
     may_approve: bool = False  # looked up only while a question is open that needs it
@@ -78,8 +84,9 @@ class Signal(Row):
     id: str
     action: Action
     user: str
-    ref: str = ""  # of the button
+    ref: str = ""  # of the button; a `SUBMIT` with none says that the user has signed in
     ts: str = ""  # of the word
+    is_approver: bool = True  # False for someone who may only consent to the use of their own account
     inputs: str = ""  # the press as JSON, when it submits choices
 
     def key(self) -> Key:
@@ -97,6 +104,8 @@ class Correction(Row):
     text: str = ""
     files: tuple[Attachment, ...] = ()
     mentions_us: bool = False
+    binding: str = ""  # with `handle`, set if it now names an agent
+    handle: str = ""
 
     def key(self) -> Key:
         return live_key(self.thread, f"correction/{self.ts}/{self.edit_ts}")

@@ -26,7 +26,7 @@ def _go_together(first: Ask, later: Ask, across_people: bool) -> bool:
     if first.rerun or later.rerun:  # one press of Run again queues them at one time
         return bool(first.rerun and later.rerun) and first.at == later.at
     stands_alone = any(ask.source != "person" or ask.opens or ask.is_follow_up for ask in (first, later))
-    return not stands_alone and (across_people or later.principal == first.principal)
+    return not stands_alone and later.binding == first.binding and (across_people or later.principal == first.principal)
 
 
 def leave_as_context(state: ThreadState, ask: Ask) -> None:

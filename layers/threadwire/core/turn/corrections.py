@@ -30,6 +30,8 @@ def end_all(state: ThreadState, *, until: str) -> None:
 def _edited(state: ThreadState, ask: Ask, correction: Correction) -> None:
     loses_mention = ask.mentions_us and not correction.mentions_us
     correction.apply_to(ask)
+    if correction.binding and not _is_in_turn(state, ask):
+        ask.binding, ask.handle, ask.names_agent = correction.binding, correction.handle, True
     state.save(ask)
     if _was_sent(state, ask):
         return

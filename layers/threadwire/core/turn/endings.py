@@ -83,8 +83,10 @@ def close_prompt(state: ThreadState, ending: str, answers: Choices = ()) -> None
     turn = state.turn
     if turn.phase is Phase.PAUSED and turn.pause:
         closed = PausePrompt(pause=turn.pause, ref=turn.prompt_ref, ending=ending, answers=answers)
-        state.post(closed, note=turn.prompt_ref)
-        turn.move(Move.DECIDE)
+        # A link to sign in is for one person, so it is never part of a post.
+        state.post(Notice(sentence=ending) if turn.pause.sign_in else closed, note=turn.prompt_ref)
+        turn.move(Move.DECIDE if turn.task else Move.RESTART)
+        turn.retry_at = 0
         turn.since = turn.alive_at = state.now
 
 

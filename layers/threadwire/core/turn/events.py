@@ -34,13 +34,6 @@ class Prepared:
 
 
 @dataclass(frozen=True, slots=True)
-class Noticed:
-    """Something about the call in flight that the thread is told once. The call goes on."""
-
-    sentence: str
-
-
-@dataclass(frozen=True, slots=True)
 class Found:
     task: Task | None
 
@@ -65,7 +58,7 @@ class Failed:
     error: AgentError
 
 
-Event = AgentEvent | Tick | Prepared | Noticed | Found | Checked | Cancelled | HeldBack | Failed
+Event = AgentEvent | Tick | Prepared | Found | Checked | Cancelled | HeldBack | Failed
 
 
 @dataclass(frozen=True, slots=True)
@@ -85,6 +78,7 @@ class HangUp:
 class Whisper:
     user: str
     sentence: str
+    link: str = ""
 
 
 Effect = Start | HangUp | Whisper | Count

@@ -1,23 +1,29 @@
 """What follows a failed call to the agent: try again, look first, or end the turn."""
 
-from threadwire.core.agents.messages import AgentError, Fault
+from threadwire.core.agents.messages import AgentError, Fault, Pause
 from threadwire.core.base import limits
 from threadwire.core.base.waits import backoff
 from threadwire.core.chat import sentences
 from threadwire.core.chat.outcomes import Outcome
-from threadwire.core.turn import sending
+from threadwire.core.turn import sending, sign_in
 from threadwire.core.turn.endings import cancel, finish, finish_cancelled
 from threadwire.core.turn.events import CallKind
 from threadwire.core.turn.state import ThreadState
 from threadwire.core.turn.transitions import Move, Phase
 
 _PASSING = (Fault.UNREACHABLE, Fault.CARD_TOO_LARGE, Fault.BUSY)
-_NOT_TAKEN = (*_PASSING, Fault.UNAUTHORIZED, Fault.REJECTED, Fault.CONTEXT_GONE, Fault.TASK_GONE)
+_NOT_TAKEN = (*_PASSING, Fault.UNAUTHORIZED, Fault.SIGN_IN_NEEDED, Fault.REJECTED, Fault.CONTEXT_GONE, Fault.TASK_GONE)
 _RECONNECT_PAUSE = 0.2
 
 
 def failed(state: ThreadState, call: CallKind | None, error: AgentError) -> None:
     turn, fault = state.turn, error.fault
+    if error.sign_in and turn.phase is Phase.SENDING and call is CallKind.SEND and not turn.ending:
+        turn.move(Move.NOT_TAKEN)
+        sign_in.begin(state, Pause(dialect="sign_in", sign_in=error.sign_in))
+        return
+    if turn.phase is Phase.PAUSED:  # only a look has failed, and there will be another
+        return
     turn.failures += 1
     state.save(state.session, urgent=False)
     if turn.failures == 1:
@@ -120,6 +126,8 @@ def _retry(state: ThreadState, fault: Fault) -> None:
 
 def _outcome(fault: Fault) -> Outcome:
     """A server's refusal comes from its address or set-up, so the person who asked is not told to rephrase."""
+    if fault is Fault.SIGN_IN_NEEDED:
+        return Outcome.AUTH_REQUIRED
     return Outcome.NOT_ACCEPTED if fault in (Fault.REJECTED, Fault.CONTEXT_GONE, Fault.TASK_GONE) else Outcome(fault)
 
 

@@ -1,8 +1,9 @@
 """The agent's reply: open while its turn writes it, then closed and left to the outbox."""
 
+from threadwire.core.agents.messages import Pause
 from threadwire.core.base import limits
 from threadwire.core.chat import sentences
-from threadwire.core.chat.content import Notice, ReplyView
+from threadwire.core.chat.content import Files, Notice, ReplyView
 from threadwire.core.thread.posts import Post, Stage
 from threadwire.core.turn import measuring
 from threadwire.core.turn.state import ThreadState
@@ -51,9 +52,21 @@ def close_reply(
     if run_again:
         reply.note = reply.id
     state.save(reply)
+    if state.output.files:
+        state.post(Files(files=tuple(state.output.files.values())))
     _end_status(state, reply, view)
     if state.route:
         _ping(state, view.text)
+
+
+def begin_pause(state: ThreadState, pause: Pause) -> None:
+    """Close the reply so far. What the agent writes after the pause is a new one."""
+    turn = state.turn
+    close_reply(state, goes_on=True)
+    turn.shown, turn.segment, turn.extent = state.output.resumed(), turn.segment + 1, 0
+    state.output = turn.shown.model_copy(deep=True)
+    turn.pause, turn.answer, turn.only_by, turn.consented, turn.approver = pause, None, "", False, ""
+    state.save(state.session)
 
 
 def _end_status(state: ThreadState, reply: Post, view: ReplyView) -> None:

@@ -20,8 +20,9 @@ _LONGEST_WAIT_FOR_A_LOOKUP = 8
 
 def begin(state: ThreadState) -> None:
     """Make a turn of the oldest queued messages. It is stored together with its first attempt."""
-    route = state.route
-    across_people = bool(route and route.binding.spec.chat.thread_replies == "all")
+    oldest = state.queued[0]
+    state.route = route = state.find_route(oldest.binding, oldest.handle)
+    across_people = bool(route and route.binding.spec.chat.thread_replies == "all" and not route.is_personal)
     asks = backlog.one_turns_worth(state.queued, across_people=across_people)
     first, answered = asks[0], next((ask for ask in reversed(asks) if ask.mentions_us), asks[-1])
     state.session.turn = Turn(
@@ -30,6 +31,8 @@ def begin(state: ThreadState) -> None:
         requester=answered.author,
         authors=list(dict.fromkeys(ask.author for ask in asks if ask.author)),
         source=first.source,
+        binding=route.binding.id if route else first.binding,
+        handle=first.handle,
         correlation_id=first.correlation_id,
         pin=route.pin if route else "",
         since=state.now,
@@ -39,6 +42,10 @@ def begin(state: ThreadState) -> None:
     if not route:
         return
     session, idle = state.session, route.session_idle
+    reader = f"{first.handle}/{first.author}" if route.has_context_per_person else first.handle
+    state.turn.follows_another = session.turn_to(reader) and bool(session.set_aside)
+    if state.turn.follows_another:
+        session.leave_unsent(asks[-1].ts)  # what was said to the others is news in this context
     forgotten = idle is not None and session.context_used_at is not None and state.now - session.context_used_at > idle
     if not session.contexts or first.fresh or forgotten or session.context_pin != route.pin:
         new_context(state, ours=not route.picks_context, recap=not first.fresh)

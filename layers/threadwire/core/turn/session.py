@@ -14,7 +14,10 @@ from threadwire.core.chat.ids import ts_order
 from threadwire.core.chat.messages import Attachment
 from threadwire.core.chat.outcomes import Outcome
 from threadwire.core.thread.head import Origin, live_key
+from threadwire.core.thread.rows import Principal
 from threadwire.core.turn.transitions import Move, Phase, after
+
+_CONTEXTS_SET_ASIDE = 40  # an older one starts anew, from the thread
 
 
 class Ending(Model):
@@ -30,6 +33,7 @@ class Briefed(Model):
     """What a request tells of the thread. It counts as seen only once the agent has taken the request."""
 
     read_until: str = ""  # the ts up to which the thread was read for it
+    later: list[str] = Field(default_factory=list)  # other agents' answers after that, which it holds too
     corrected_until: str = ""  # the latest edit that it takes in
     is_recap: bool = False
     is_unread: bool = False  # the thread should have been read, and could not be
@@ -43,6 +47,9 @@ class Turn(Model):
     requester: str  # the person whom it answers
     authors: list[str] = Field(default_factory=list)  # everyone whose message it holds
     source: Origin
+    binding: str = ""  # format 1 left that to the channel
+    handle: str = ""
+    follows_another: bool = False  # the thread's last turn was in another context
     correlation_id: str
     pin: str  # of the backend and identity that it started with
     phase: Phase = Phase.WAITING
@@ -77,6 +84,10 @@ class Turn(Model):
     pause_until: float = 0
     answer: Answer | None = None
     answer_files: tuple[Attachment, ...] = ()  # on the reply that gave it
+    only_by: str = ""  # the pause concerns this person's own account
+    consented: bool = False  # they have approved it
+    approver: str = ""  # who has approved it by the Binding's rules, while the other of the two is awaited
+    has_signed_in: bool = False  # its person has, and the turn has not asked for that yet
     unattended_denials: int = 0
 
     @property
@@ -94,6 +105,15 @@ class Turn(Model):
     def move(self, move: Move) -> None:
         self.phase = after(self.phase, move)
 
+    def ask(self, now: float, timeout: float) -> None:
+        self.worked = self.working_time(now)
+        self.move(Move.ASK)
+        self.paused_at, self.pause_until = now, now + timeout
+
+    @property
+    def principal(self) -> Principal:
+        return Principal(self.source, self.requester)
+
     def was_asked_by(self, user: str) -> bool:
         return user == self.requester or user in self.authors
 
@@ -101,11 +121,8 @@ class Turn(Model):
         return self.worked + (0 if self.phase is Phase.PAUSED else now - self.since)
 
 
-class Session(Record):
-    kind: ClassVar[str] = "work"
-
-    thread: str
-    turn: Turn | None = None
+class AgentContext(Model):
+    """One agent's conversation in a thread, and how much of the thread it has taken in."""
 
     context_id: str | None = None
     contexts: int = 0  # how many the thread has had
@@ -118,8 +135,18 @@ class Session(Record):
     # What the agent has taken in: the whole thread up to `seen_ts`, and the later messages in `sent`.
     seen_ts: str = ""
     sent: list[str] = Field(default_factory=list)
-    unsent: str = ""  # the newest message that was accepted for a turn and never reached the agent
     corrected_until: str = ""  # it knows of the edits that were made up to this ts
+
+
+class Session(Record, AgentContext):
+    kind: ClassVar[str] = "work"
+
+    thread: str
+    turn: Turn | None = None
+
+    reader: str = ""  # whose context the inherited fields hold: an agent's handle, and a person if it acts as one
+    set_aside: dict[str, AgentContext] = Field(default_factory=dict)  # the others, by reader
+    unsent: str = ""  # the newest message that was accepted for a turn and never reached the agent
 
     # A transaction removes only so many rows. These say which of the remaining messages are no longer owed a turn.
     withdrawn_until: str = ""  # those up to this ts, for this reason
@@ -132,10 +159,24 @@ class Session(Record):
     escalated: bool = False
     is_gone: bool = False  # a post found that the thread was deleted
 
+    def turn_to(self, reader: str) -> bool:
+        """Bring that reader's context forward. False if it already was."""
+        if reader == self.reader:
+            return False
+        current = AgentContext(**{name: getattr(self, name) for name in AgentContext.model_fields})
+        wanted = self.set_aside.pop(reader, AgentContext())
+        kept = self.set_aside | ({self.reader: current} if current.contexts else {})
+        self.reader, self.set_aside = reader, dict(list(kept.items())[-_CONTEXTS_SET_ASIDE:])
+        for name in AgentContext.model_fields:
+            setattr(self, name, getattr(wanted, name))
+        return True
+
     def take_in(self, messages: list[str], briefed: Briefed) -> None:
         self.seen_ts = max(self.seen_ts, briefed.read_until, key=ts_order)
         self.corrected_until = max(self.corrected_until, briefed.corrected_until, key=ts_order)
-        self.sent = [ts for ts in dict.fromkeys([*self.sent, *messages]) if ts_order(ts) > ts_order(self.seen_ts)]
+        self.sent = [
+            ts for ts in dict.fromkeys([*self.sent, *messages, *briefed.later]) if ts_order(ts) > ts_order(self.seen_ts)
+        ]
 
     def leave_unsent(self, ts: str) -> None:
         self.unsent = max(self.unsent, ts, key=ts_order)

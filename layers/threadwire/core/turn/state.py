@@ -1,12 +1,13 @@
 """A thread as its runner holds it in memory, with the writes that would bring the table up to date."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from threadwire.core.agents.output import Output
 from threadwire.core.base.audit import AuditEntry, Detail
 from threadwire.core.base.ids import derived_id
 from threadwire.core.base.records import Delete, Key, Record, Save, Write
-from threadwire.core.chat.content import Content, Notice
+from threadwire.core.chat.content import Content, Notice, Persona
 from threadwire.core.chat.ids import ts_order
 from threadwire.core.chat.port import Layout
 from threadwire.core.config import Binding
@@ -19,21 +20,24 @@ from threadwire.core.turn.session import Session, Turn
 
 @dataclass(frozen=True)
 class Route:
-    """Where the config sends the thread's turns now."""
+    """Where the config sends a turn now."""
 
     binding: Binding
     pin: str
     session_idle: float | None = None
     picks_context: bool = False
+    is_personal: bool = False  # something in it acts as the person who asks
+    has_context_per_person: bool = False
 
 
 @dataclass
 class ThreadState:
     head: Head  # to read: only the lease writes it
     session: Session
-    route: Route | None  # None if the channel no longer has a Binding
+    find_route: Callable[[str, str], Route | None]  # by a Binding's id and handle; None if it no longer serves here
     layout: Layout
     now: float
+    route: Route | None = None  # of the turn under way, or else of the latest or next one
     is_direct: bool = False
     rows: dict[Key, Row] = field(default_factory=dict)
     output: Output = field(default_factory=Output)
@@ -135,8 +139,12 @@ class ThreadState:
             self.effects.append(HangUp())
 
     def new_post(self, post_id: str) -> Post:
+        chat = self.binding.spec.chat if self.route and self.session.turn else None
+        persona = Persona(name=chat.display_name or "", icon=chat.icon or "") if chat else Persona()
         return Post(
             thread=self.head.thread,
+            binding=self.binding.id if chat else "",
+            persona=persona if persona.name or persona.icon else None,
             id=post_id,
             at=self.next_in_order(),
             epoch=self.head.epoch,
@@ -180,7 +188,7 @@ class ThreadState:
             at=self.now,
             event=event,
             thread=self.head.thread,
-            binding=self.head.binding,
+            binding=(turn and turn.binding) or self.head.binding,
             person=person,
             outcome=outcome,
             correlation_id=turn.correlation_id if turn else "",

@@ -3,7 +3,7 @@
 from enum import Enum, auto
 from typing import NamedTuple
 
-from threadwire.core.turn import pauses
+from threadwire.core.turn import pauses, sign_in
 from threadwire.core.turn.state import ThreadState
 from threadwire.core.turn.transitions import Phase
 
@@ -35,8 +35,10 @@ def next_timer(state: ThreadState) -> Timer | None:
     if turn is None:
         return None
     if turn.phase is Phase.PAUSED:
-        is_due = pauses.next_reply(state) or now >= turn.pause_until
-        return Timer(TimerKind.NOW, now) if is_due else Timer(TimerKind.PAUSE_TIMEOUT, turn.pause_until)
+        timer, link = Timer(TimerKind.PAUSE_TIMEOUT, turn.pause_until), sign_in.awaited(state)
+        if link and link.is_agents_own:
+            timer = Timer(TimerKind.NEXT_LOOK, min(turn.retry_at, turn.pause_until))
+        return Timer(TimerKind.NOW, now) if pauses.next_reply(state) or now >= timer.at else timer
     return Timer(TimerKind.NEXT_LOOK if turn.is_resting else TimerKind.RETRY, max(turn.retry_at, now))
 
 

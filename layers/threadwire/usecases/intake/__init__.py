@@ -8,11 +8,15 @@ from threadwire.core.chat.buttons import Press
 from threadwire.core.chat.errors import ChatError
 from threadwire.core.chat.messages import Happening, Incoming
 from threadwire.core.config import Binding
+from threadwire.core.thread.addressing import address
 from threadwire.usecases import triggers
+from threadwire.usecases.base.channels import bindings_of
+from threadwire.usecases.base.inbox import read_head
 from threadwire.usecases.base.services import Services
+from threadwire.usecases.intake.channels import take_channel_change
 from threadwire.usecases.intake.corrections import take_deletion, take_edit
 from threadwire.usecases.intake.messages import take_message
-from threadwire.usecases.intake.presses import take_press
+from threadwire.usecases.intake.presses import take_press, take_sign_in
 
 
 def take_in(services: Services, message: QueueMessage) -> None:
@@ -30,27 +34,41 @@ def _take_chat_event(services: Services, event: QueuedEvent) -> None:
 
 
 def _route(services: Services, incoming: Incoming) -> None:
-    binding = services.binding_of(incoming.channel)
+    bindings = bindings_of(services, incoming.channel, is_shared=incoming.is_in_shared_channel)
     if incoming.happening is Happening.DELETED:
-        if binding:
+        if bindings:
             take_deletion(services, incoming)
-    elif not _is_by_a_person(services, incoming, binding):
-        if binding:
+    elif not _is_by_a_person(services, incoming, bindings):
+        for binding in _listening_to_bot(services, incoming, bindings):
             triggers.take_bot_message(services, incoming, binding)
-    elif binding or incoming.is_for_us:
+    elif bindings or incoming.is_for_us:
         incoming = replace(incoming, bot_id="")
         if incoming.is_edit or incoming.revision_ts:
-            take_edit(services, incoming, binding)
+            take_edit(services, incoming, bindings)
         else:
-            take_message(services, incoming, binding)
+            take_message(services, incoming, bindings)
 
 
-def _is_by_a_person(services: Services, incoming: Incoming, binding: Binding | None) -> bool:
+def _listening_to_bot(services: Services, incoming: Incoming, bindings: list[Binding]) -> list[Binding]:
+    """Those with a trigger for it, then the one that it addresses. The first to take the message has it."""
+    if len(bindings) < 2:
+        return bindings
+    addressed = address(incoming, bindings, read_head(services, incoming.thread)).binding or bindings[0]
+    return [
+        *(binding for binding in bindings if _names_sender(binding, incoming) and binding is not addressed),
+        addressed,
+    ]
+
+
+def _names_sender(binding: Binding, incoming: Incoming) -> bool:
+    return any(trigger.from_ and trigger.from_.id == incoming.bot_id for trigger in binding.spec.chat.triggers)
+
+
+def _is_by_a_person(services: Services, incoming: Incoming, bindings: list[Binding]) -> bool:
     """An app that posts for a person sends what a bot would, so only a look-up of the user tells them apart."""
     if not (incoming.user and incoming.bot_id):
         return bool(incoming.user)
-    senders = [trigger.from_.id for trigger in binding.spec.chat.triggers if trigger.from_] if binding else []
-    if (incoming.bot_id in senders or not binding) and not incoming.is_for_us:
+    if not incoming.is_for_us and (not bindings or any(_names_sender(binding, incoming) for binding in bindings)):
         return False
     try:
         return services.chat.person(incoming.user).is_human
@@ -63,6 +81,8 @@ def _is_by_a_person(services: Services, incoming: Incoming, binding: Binding | N
 _HANDLERS = {
     Source.MESSAGE: _take_chat_event,
     Source.PRESS: _take_chat_event,
+    Source.CHANNEL: take_channel_change,
+    Source.SIGNED_IN: take_sign_in,
     Source.ALERT: triggers.take_alert,
     Source.ALARM: triggers.take_alarm,
     Source.SCHEDULE: triggers.take_manual_run,

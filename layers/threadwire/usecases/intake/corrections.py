@@ -3,6 +3,7 @@
 The message's claim says which edit was handled last, and whether the message has had its response.
 """
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 from threadwire.core.base import limits
@@ -11,6 +12,7 @@ from threadwire.core.base.records import Delete, Save, Write
 from threadwire.core.chat.ids import ThreadId, ts_order
 from threadwire.core.chat.messages import Incoming
 from threadwire.core.config import Binding
+from threadwire.core.thread.addressing import address
 from threadwire.core.thread.claims import Claim
 from threadwire.core.thread.head import Head
 from threadwire.core.thread.rows import Correction, Rerun
@@ -19,7 +21,7 @@ from threadwire.usecases.base.services import Services
 from threadwire.usecases.intake.messages import finish_taking, request_text, take_message
 
 
-def take_edit(services: Services, incoming: Incoming, binding: Binding | None) -> None:
+def take_edit(services: Services, incoming: Incoming, bindings: Sequence[Binding]) -> None:
     claim, incoming = _claim_of(services.store, incoming)
     is_stale = claim is not None and (claim.is_deleted or ts_order(claim.revision_ts) > ts_order(incoming.revision_ts))
     if is_stale or not incoming.revision_ts:
@@ -27,16 +29,21 @@ def take_edit(services: Services, incoming: Incoming, binding: Binding | None) -
     if claim is None or claim.is_open:
         # Of a message that is older than any claim, only a new mention shows that it has had no turn.
         if claim or incoming.gains_mention or incoming.at - float(incoming.ts) < limits.CLAIM_KEPT:
-            take_message(services, incoming, binding, claim)
+            take_message(services, incoming, bindings, claim)
     elif claim.revision_ts == incoming.revision_ts:
         head = read_head(services, incoming.thread)
         wake_again(services, head)
-        finish_taking(services, incoming, binding, head)
+        finish_taking(services, incoming, address(incoming, bindings, head).binding, head)
     else:
         claim.revision_ts = incoming.revision_ts
-        edit = _correction(incoming, incoming.revision_ts)
+        edit, to = (
+            _correction(incoming, incoming.revision_ts),
+            address(incoming, bindings, Head(thread=incoming.thread)),
+        )
+        if to.binding and to.word:
+            edit.binding, edit.handle = to.binding.id, to.binding.spec.chat.handle or ""
         edit.text, edit.files, edit.mentions_us = (
-            request_text(services.chat, incoming),
+            request_text(services.chat, incoming, to),
             incoming.files,
             incoming.is_for_us,
         )

@@ -1,19 +1,21 @@
 """A person's message becomes a turn, a request to stop, or a record of why it is neither."""
 
+from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from threadwire.core.base import limits
 from threadwire.core.base.audit import AuditEntry
 from threadwire.core.base.records import Conflict, Save, Write
 from threadwire.core.base.text import head_bytes
-from threadwire.core.chat import sentences
+from threadwire.core.chat import directions, sentences
 from threadwire.core.chat.buttons import Action
 from threadwire.core.chat.content import Notice
 from threadwire.core.chat.ids import ts_order
 from threadwire.core.chat.messages import Incoming
 from threadwire.core.chat.port import Chat
 from threadwire.core.config import Binding
+from threadwire.core.thread.addressing import Address, address
 from threadwire.core.thread.claims import Claim, Ignored
 from threadwire.core.thread.direct import DirectConversation, goes_on
 from threadwire.core.thread.head import ANYONE, Head, Told
@@ -25,19 +27,23 @@ from threadwire.usecases.base.early_replies import pick_up_early_replies
 from threadwire.usecases.base.inbox import Change, change_thread, read_head, wake_again
 from threadwire.usecases.base.permissions import refuses_action, refuses_author
 from threadwire.usecases.base.services import Services
+from threadwire.usecases.intake.channels import why_unserved
 
 
-def take_message(services: Services, incoming: Incoming, binding: Binding | None, claim: Claim | None = None) -> None:
+def take_message(
+    services: Services, incoming: Incoming, bindings: Sequence[Binding], claim: Claim | None = None
+) -> None:
     """`claim` is the open one of an edited message, if it has one."""
-    if binding and incoming.is_root and not claim and triggers.take_person_post(services, incoming, binding):
+    is_post = incoming.is_root and not claim
+    if is_post and any(triggers.take_person_post(services, incoming, binding) for binding in bindings):
         return
     # A mention comes twice, and mostly to the same process, which then need not ask the table.
     remembered = limits.MINUTE if incoming.mentions_us and not incoming.revision_ts else 0
-    services.cache.get(f"taken/{incoming.claims[0]}", remembered, _Taking(services, incoming, binding, claim).take)
+    services.cache.get(f"taken/{incoming.claims[0]}", remembered, _Taking(services, incoming, bindings, claim).take)
 
 
-def request_text(chat: Chat, incoming: Incoming) -> str:
-    return head_bytes(chat.texts([incoming], as_request=True)[0], limits.MESSAGE_TEXT_BYTES)
+def request_text(chat: Chat, incoming: Incoming, to: Address) -> str:
+    return head_bytes(to.without_handle(chat.texts([incoming], as_request=True)[0]), limits.MESSAGE_TEXT_BYTES)
 
 
 def finish_taking(services: Services, incoming: Incoming, binding: Binding | None, head: Head) -> None:
@@ -51,10 +57,15 @@ def finish_taking(services: Services, incoming: Incoming, binding: Binding | Non
 class _Taking:
     services: Services
     incoming: Incoming
-    binding: Binding | None
+    bindings: Sequence[Binding]
     claim: Claim | None
     found: Meaning = Meaning.NOT_A_MENTION
     whisper: str = ""
+    to: Address = field(default_factory=lambda: Address(None))
+
+    @property
+    def binding(self) -> Binding | None:
+        return self.to.binding
 
     def take(self) -> None:
         services, in_thread = self.services, not self.incoming.is_root
@@ -79,17 +90,18 @@ class _Taking:
         services, incoming = self.services, self.incoming
         if not incoming.is_root:
             return read_head(services, incoming.thread)
-        if incoming.is_direct and self.binding:
+        if incoming.is_direct and self.bindings:
             latest = services.store.get(DirectConversation, DirectConversation.key_of(incoming.channel))
             if latest and (root := latest.thread.root) and ts_order(root) < ts_order(incoming.ts):
                 head = read_head(services, latest.thread)
-                if goes_on(head, self.binding.spec.session.thread_ttl, incoming.at):
+                if goes_on(head, self.bindings[0].spec.session.thread_ttl, incoming.at):
                     self.incoming = replace(incoming, root=root)
                     return head
         return Head(thread=incoming.thread)
 
     def _decide(self, head: Head) -> Change:
         incoming = self.incoming
+        self.to = address(incoming, self.bindings, head)
         self.found, self.whisper = self._meaning(head), ""
         if self.found in (Meaning.STOP, Meaning.NOTHING_TO_STOP):
             head.stopped_at = max(head.stopped_at, incoming.ts, key=ts_order)
@@ -99,12 +111,15 @@ class _Taking:
 
     def _meaning(self, head: Head) -> Meaning:
         services, incoming, binding = self.services, self.incoming, self.binding
-        found = meaning(incoming, binding, head)
+        if not self.bindings:
+            return Meaning.NO_DIRECT_MESSAGES if incoming.is_direct else Meaning.NO_BINDING
+        found = meaning(incoming, self.to, head)
         # The notice about mentions would mislead while they start nothing either.
         if binding and found is Meaning.SEVERAL_PEOPLE and Told.MENTIONS_ONLY not in head.told:
             return Meaning.PAUSED if services.is_paused(binding) else found
-        if binding is None or found not in (*STARTS, Meaning.STOP, Meaning.NOTHING_TO_STOP):
+        if found not in (*STARTS, Meaning.STOP, Meaning.NOTHING_TO_STOP, Meaning.HELP, Meaning.NO_HANDLE):
             return found
+        binding = binding or self.bindings[0]
         if refusal := refuses_author(services, incoming, binding):
             return refusal
         return Meaning.PAUSED if found in STARTS and services.is_paused(binding) else found
@@ -126,13 +141,15 @@ class _Taking:
             ts=incoming.ts,
             author=incoming.user,
             team=incoming.home,
-            text=request_text(self.services.chat, incoming),
+            text=request_text(self.services.chat, incoming, self.to),
             files=incoming.files,
             opens=opens,
+            names_agent=bool(self.to.word),
             mentions_us=incoming.is_for_us,
             only_as_answer=self.found is Meaning.ANSWER,
             may_approve=head.asks_approver and self._may_approve(binding),
         )
+        ask.address_to(binding)
         writes = [*self._claims(), self._audit("message_accepted", "opened" if opens else "queued")]
         if incoming.is_direct:
             writes.append(Save(DirectConversation(thread=incoming.thread, at=incoming.at), overwrite=True))
@@ -161,7 +178,7 @@ class _Taking:
         head.note_person(incoming.user)
         if incoming.revision_ts and head.opened_by:
             head.note_edit(incoming.ts, incoming.revision_ts)
-        notice, self.whisper = "", WHISPERS.get(reason, "")
+        notice, self.whisper = "", self._private_answer()
         if reason is Meaning.SEVERAL_PEOPLE and head.first_time(Told.MENTIONS_ONLY):
             notice = sentences.MENTIONS_ONLY
         elif reason in NOTICES and head.first_time(Told.REFUSED):
@@ -169,7 +186,10 @@ class _Taking:
         elif reason in NOTICES and incoming.is_for_us:
             self.whisper = NOTICES[reason]
         ignored = Ignored(thread=incoming.thread, ts=incoming.ts, at=incoming.at, reason=reason)
-        writes = [Save(ignored, overwrite=True), *self._claims(is_open=reason not in NOTICES | WHISPERS)]
+        writes = [
+            Save(ignored, overwrite=True),
+            *self._claims(is_open=not (self.whisper or reason in NOTICES) or reason is Meaning.NO_HANDLE),
+        ]
         if reason is Meaning.STOPPED_FIRST:
             writes.append(self._audit("message_withdrawn", "stopped"))
         post = Post(
@@ -177,6 +197,15 @@ class _Taking:
         )
         post.correlation_id = incoming.correlation_id
         return Change([post] if notice else [], writes)
+
+    def _private_answer(self) -> str:
+        services, incoming = self.services, self.incoming
+        if self.found in (Meaning.HELP, Meaning.NO_HANDLE):
+            listing = directions.help_for(self.bindings)
+            return listing if self.found is Meaning.HELP else f"{directions.NAME_AN_AGENT}\n{listing}"
+        if self.found is Meaning.NO_BINDING and (sentence := why_unserved(services, incoming)):
+            return sentence
+        return WHISPERS.get(self.found, "")
 
     def _claims(self, *, is_open: bool = False) -> list[Write]:
         """A message that gets no response stays free, since a mention that it overtook may yet pick it up.

@@ -4,21 +4,25 @@ from dataclasses import dataclass
 
 from threadwire.core.base import limits
 from threadwire.core.base.audit import AuditEntry
+from threadwire.core.base.edge import QueuedEvent
 from threadwire.core.base.records import Conflict, Delete, Save
-from threadwire.core.chat import sentences
+from threadwire.core.chat import accounts, sentences
 from threadwire.core.chat.buttons import Action, Press
 from threadwire.core.chat.content import Notice
 from threadwire.core.chat.errors import ChatError
 from threadwire.core.chat.outcomes import PressRefusal
 from threadwire.core.config import Binding
+from threadwire.core.thread.addressing import default_of, of_turn
 from threadwire.core.thread.claims import Claim
 from threadwire.core.thread.head import Head
 from threadwire.core.thread.posts import Post
 from threadwire.core.thread.rows import Rerun, Signal
 from threadwire.usecases import triggers
+from threadwire.usecases.base.channels import bindings_of
 from threadwire.usecases.base.inbox import Change, change_thread, read_head, wake_again
 from threadwire.usecases.base.permissions import refuses_action
 from threadwire.usecases.base.services import Services
+from threadwire.usecases.linking.personal import acts_as_person
 
 _RERUNS = {Action.RUN_AGAIN: "Run again", Action.START_FRESH: "Started fresh"}
 
@@ -32,6 +36,17 @@ def take_press(services: Services, press: Press, at: float, correlation_id: str)
         wake_again(services, read_head(services, press.thread))
 
 
+def take_sign_in(services: Services, event: QueuedEvent) -> None:
+    """A person has linked an account for which this thread asked. To hear that twice does no harm."""
+    thread, user = event.payload["thread"], event.payload["user"]
+
+    def decide(head: Head) -> Change | None:
+        signal = Signal(thread=thread, at=event.at, id=services.runtime.new_id(), action=Action.SUBMIT, user=user)
+        return Change([signal]) if head.rows else None
+
+    change_thread(services, read_head(services, thread), decide)
+
+
 @dataclass
 class _Pressing:
     services: Services
@@ -41,11 +56,11 @@ class _Pressing:
     correlation_id: str
 
     def take(self) -> None:
-        action, binding = self.press.action, self.services.binding_of(self.press.channel)
+        action, binding = self.press.action, self._binding()
         if binding is None or (self.head.opened_by is None and action is not Action.INVESTIGATE):
             self._refuse(PressRefusal.STALE)
         elif refusal := self._refusal(binding):
-            self._refuse(refusal)
+            self._consent_or_refuse(binding, refusal)
         elif action in (Action.USEFUL, Action.NOT_USEFUL):
             triggers.take_vote(self.services, self.press, self.head, binding, self.at)
         elif action is Action.INVESTIGATE:
@@ -54,6 +69,12 @@ class _Pressing:
             self._rerun(binding)
         else:
             self._signal(binding)
+
+    def _binding(self) -> Binding | None:
+        bindings = bindings_of(self.services, self.press.channel)
+        if self.press.action is Action.INVESTIGATE:  # it belongs to an alert, which has had no turn
+            return next((binding for binding in bindings if binding.id == self.head.binding), default_of(bindings))
+        return of_turn(bindings, self.head, self.press.ref)
 
     def _refusal(self, binding: Binding) -> PressRefusal | None:
         services, press = self.services, self.press
@@ -69,7 +90,15 @@ class _Pressing:
             services.telemetry.log("press_unchecked", error=error, thread=self.head.thread)
             return PressRefusal.CHECK_FAILED
 
-    def _signal(self, binding: Binding) -> None:
+    def _consent_or_refuse(self, binding: Binding, refusal: PressRefusal) -> None:
+        """Someone who is no approver still has a say on a tool that acts as them."""
+        is_verdict = self.press.action in (Action.APPROVE, Action.DENY)
+        if is_verdict and self.press.user == self.head.only_by and refusal is PressRefusal.NOT_AN_APPROVER:
+            self._signal(binding, is_approver=False)
+        else:
+            self._refuse(refusal)
+
+    def _signal(self, binding: Binding, *, is_approver: bool = True) -> None:
         press = self.press
         signal = Signal(
             thread=self.head.thread,
@@ -79,6 +108,7 @@ class _Pressing:
             action=press.action,
             user=press.user,
             ref=press.ref,
+            is_approver=is_approver,
             inputs=press.model_dump_json() if press.action is Action.SUBMIT else "",
         )
         self._hand_over(binding, Change([signal], [self._claim()]))
@@ -88,6 +118,9 @@ class _Pressing:
         rerun = self.services.store.get(Rerun, Rerun.key_of(thread, press.ref))
         if rerun is None:
             self._refuse(PressRefusal.STALE)
+            return
+        if rerun.ask.principal.person not in ("", press.user) and acts_as_person(self.services.config, binding):
+            self._refuse(PressRefusal.NOT_THEIR_TURN, accounts.only_for(rerun.ask.author))
             return
         now = {"at": self.at, "correlation_id": self.correlation_id}
         asks = [ask.model_copy(update=now) for ask in [*rerun.earlier, rerun.ask]]
@@ -104,9 +137,9 @@ class _Pressing:
 
         change_thread(self.services, self.head, decide)
 
-    def _refuse(self, refusal: PressRefusal) -> None:
+    def _refuse(self, refusal: PressRefusal, sentence: str = "") -> None:
         self.services.store.commit(self._claim(), self._audit("press_refused", refusal))
-        self.services.chat.whisper(self.head.thread, self.press.user, sentences.PRESS_REFUSALS[refusal])
+        self.services.chat.whisper(self.head.thread, self.press.user, sentence or sentences.PRESS_REFUSALS[refusal])
 
     def _claim(self) -> Save:
         press = self.press
@@ -117,7 +150,7 @@ class _Pressing:
             at=self.at,
             event=event,
             thread=self.head.thread,
-            binding=self.head.binding,
+            binding=binding.id if (binding := self._binding()) else self.head.binding,
             person=self.press.user,
             outcome=outcome,
             correlation_id=self.correlation_id,

@@ -7,6 +7,7 @@ from threadwire.core.base.ports import Mailbox, QueueMessage
 from threadwire.core.thread.head import Head, Told
 from threadwire.core.turn import pauses, timers
 from threadwire.core.turn.timers import TimerKind
+from threadwire.core.turn.transitions import Phase
 from threadwire.usecases.base.inbox import wake
 from threadwire.usecases.base.services import Services
 from threadwire.usecases.runner.lease import Lease, LeaseLost, StaleRead
@@ -107,10 +108,13 @@ class HeldThread:
 
     def _describe(self, head: Head) -> None:
         """Put in the head what intake and the sweep need to know of the turn."""
-        state = self.state
+        state, turn = self.state, self.state.session.turn
         question = pauses.open_question(state)
         head.asking, head.question = pauses.asking(state), state.turn.prompt_ref if question else ""
         head.asks_approver = bool(question and question.data)
+        if turn and turn.handle:
+            head.note_handle(turn.id, turn.handle)
+        head.only_by = turn.only_by if turn and turn.phase is Phase.PAUSED else ""
         head.active_at = max(head.active_at, state.session.context_used_at or 0)
         for writer in sorted(state.writers):
             head.note_person(writer)

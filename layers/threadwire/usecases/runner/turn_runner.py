@@ -6,9 +6,11 @@ from threadwire.core.agents.messages import Named
 from threadwire.core.agents.port import Agent, Conversation
 from threadwire.core.base import limits
 from threadwire.core.base.metrics import Count
+from threadwire.core.config import Binding
 from threadwire.core.thread.slots import Claimant
 from threadwire.core.turn import faults, machine, resting, timers
 from threadwire.core.turn.events import CallKind, Effect, Event, HangUp, HeldBack, Start, Tick, Whisper
+from threadwire.core.turn.state import Route
 from threadwire.core.turn.timers import TimerKind
 from threadwire.core.turn.transitions import Phase
 from threadwire.usecases.base.services import Services
@@ -33,14 +35,13 @@ class TurnRunner:
         self._slot = slot
         self._state = held.state
         self._display = Display(services, held.state, held.guard)
-        self._config = services.config
         self._call: AgentCall | None = None
-        self._agents: dict[str, Agent] = {}
+        self._kept: tuple[Binding, Conversation, Agent] | None = None
         self._afterwards: list[Whisper | Count] = []
         resume_output(held.state)
         if held.lease.is_take_over:
             faults.taken_over(held.state)
-        self._learn_route()
+        held.state.find_route = self._find_route
 
     def run(self) -> None:
         try:
@@ -58,7 +59,6 @@ class TurnRunner:
         """Do what is due. It returns until when to listen for events, or None if the thread should be let go."""
         held, state = self._held, self._state
         held.catch_up()
-        self._follow_config()
         self._mind_slot()
         self._feed(Tick(), state.now)
         if state.call is CallKind.PREPARE and not held.lease.is_held and not state.leaving:
@@ -151,8 +151,8 @@ class TurnRunner:
             self._held.guard()
         while self._afterwards:
             match self._afterwards.pop(0):
-                case Whisper(user, sentence):
-                    self._services.chat.whisper(self._state.head.thread, user, sentence)
+                case Whisper(user, sentence, link):
+                    self._services.chat.whisper(self._state.head.thread, user, sentence, link=link)
                 case Count() as count:
                     self._services.telemetry.count(count.metric, count.value, count.dimensions)
 
@@ -168,32 +168,36 @@ class TurnRunner:
             return
         if timers.wants_slot(state) and not state.leaving:
             turn = state.session.turn
-            claimant = Claimant(state.head.binding, (turn or state.queued[0]).source == "alert")
+            first = turn or state.queued[0]
+            claimant = Claimant(first.binding or state.head.binding, first.source == "alert")
             is_under_way = bool(turn and turn.phase not in (Phase.WAITING, Phase.ANSWERED) and not turn.is_resting)
             state.has_slot = slot.take(claimant, is_owed=is_under_way)
         slot.keep()
         quiet = resting.quiet_for(state)
         state.runners_are_short = quiet is not None and quiet >= limits.QUIET_AFTER_WHEN_BUSY and slot.are_short()
 
-    def _follow_config(self) -> None:
-        """A turn sees one config throughout, and the next turn the latest."""
-        state = self._state
-        if not state.session.turn and state.queued:
+    def _find_route(self, binding_id: str, handle: str) -> Route | None:
+        """Asked when a turn begins, so that each turn has the latest config, and has it throughout."""
+        if not self._state.session.turn:
             self._services.refresh_config()
-            if self._services.config is not self._config:
-                self._config, self._agents = self._services.config, {}
-                state.route = route_of(self._services, state.head.thread)
-                self._learn_route()
-
-    def _learn_route(self) -> None:
-        if route := self._state.route:
-            self._state.route = replace(route, picks_context=self._agent().picks_context)
+        route = route_of(self._services, self._state.head.thread, binding_id, handle)
+        return route and replace(route, picks_context=self._agent_of(route.binding).picks_context)
 
     def _agent(self) -> Agent:
+        return self._agent_of(self._state.binding)
+
+    def _agent_of(self, binding: Binding) -> Agent:
+        """It is kept for one turn."""
         state, held = self._state, self._held
-        first = state.session.turn or next(iter(state.asks), None)
-        trace = first.correlation_id if first else ""
-        if trace not in self._agents:
-            conversation = Conversation(state.head.thread, trace, held.lease.commit, held.leaves_at, held.began_at)
-            self._agents = {trace: self._services.open_agent(state.binding, conversation)}
-        return self._agents[trace]
+        first = state.session.turn or state.queued[0]
+        conversation = Conversation(
+            state.head.thread,
+            first.correlation_id,
+            held.lease.commit,
+            held.leaves_at,
+            held.began_at,
+            first.principal.person,
+        )
+        if not self._kept or self._kept[0] is not binding or self._kept[1] != conversation:
+            self._kept = (binding, conversation, self._services.open_agent(binding, conversation))
+        return self._kept[2]
