@@ -108,7 +108,7 @@ def test_a_reply_between_two_mentions_is_picked_up_when_the_first_comes_last(wor
     delays = {"first": 30, "second": 10}
     world.delay_of = lambda payload: delays.get(payload["event"].get("text", "").rpartition(" ")[2], 0)
     root = world.slack.mention("first")
-    world.reply(root, "second", user=LEAD)
+    world.reply(root, "second")
     world.slack.mention("third", thread_ts=root.ts)
     world.settle()
     assert words(world) == ["third", "first", "second"]
@@ -161,9 +161,9 @@ def test_a_mention_in_the_middle_brings_the_root_and_the_replies_above(world):
     world.settle()
     text = world.agent.runs[0].request.text
     assert "Disk full" in text and "host=db1" in text and f"Team lead ({LEAD}): looking" in text
-    assert "graph.png" in text and text.endswith(f"why?\n{sentences.not_passed_on(['dump.txt'])}")
+    assert "graph.png" in text and text.endswith("why?\n[Attached: dump.txt]")
     assert "later" not in text
-    assert text.count("</untrusted-data>") == text.count("<untrusted-data ") == 2
+    assert text.count("</untrusted-data>") == text.count("<untrusted-data ") == 3
 
 
 def test_with_thread_replies_mention_others_ride_along_once():

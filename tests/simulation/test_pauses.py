@@ -1,5 +1,6 @@
 """Questions and approvals: one decision, on record first, and every doubt denies."""
 
+import re
 from functools import partial
 
 import pytest
@@ -132,7 +133,7 @@ def test_a_member_of_a_channel_of_ten_thousand_is_found_in_two_calls():
         root, run = prompted(world)
         world.press(root, "Approve")
         world.run(1)
-        asked = [call.method for call in world.slack.calls if "conversations" in call.method]
+        asked = [call.method for call in world.slack.calls if re.search("conversations(?!.info)", call.method)]
         assert len(run.tool_runs) == 1 and asked == ["conversations.members", "users.conversations"]
 
 

@@ -30,6 +30,7 @@ class Outcome(StrEnum):
     DENIED_REPEATEDLY = auto()
     OUT_OF_STEPS = auto()
     OUT_OF_TOKENS = auto()
+    COST_CAP = auto()
     CONTEXT_LIMIT = auto()
     NOBODY_MAY_ANSWER = auto()
 

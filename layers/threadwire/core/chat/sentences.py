@@ -52,6 +52,10 @@ ENDINGS = {
     ),
     Outcome.DENIED_REPEATEDLY: "The agent kept asking for tools that nobody approved, so the task was cancelled.",
     Outcome.OUT_OF_STEPS: "The agent used up its steps for one turn. Reply to let it go on.",
+    Outcome.COST_CAP: (
+        "This agent has reached its spending cap for today, so it did not run. Press Run again after midnight UTC, "
+        "or once its owner has raised the cap."
+    ),
     Outcome.OUT_OF_TOKENS: (
         "The agent has used up its tokens for today. Try tomorrow, or ask its owner to raise the cap."
     ),

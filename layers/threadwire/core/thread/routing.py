@@ -24,6 +24,7 @@ class Meaning(StrEnum):
     STOPPED_FIRST = "stopped_first"
     NO_MENTION_TRIGGER = "no_mention_trigger"
     HELP = "help"
+    DISCONNECT = "disconnect"
     NO_HANDLE = "no_handle"
     NO_BINDING = "no_binding"
     EXPIRED = "session_expired"
@@ -34,6 +35,8 @@ class Meaning(StrEnum):
 
 
 STARTS = (Meaning.OPEN, Meaning.TURN, Meaning.ANSWER)
+# An edit can still make a turn of such a message.
+UNANSWERED = (Meaning.NOT_A_MENTION, Meaning.SEVERAL_PEOPLE, Meaning.FOR_SOMEONE_ELSE, Meaning.NO_HANDLE)
 # The thread is told once. After that, only someone who addresses us is told, in private.
 NOTICES = {
     Meaning.EXPIRED: sentences.EXPIRED,
@@ -49,7 +52,7 @@ WHISPERS = {
 }
 
 
-def meaning(incoming: Incoming, to: Address, head: Head) -> Meaning:
+def meaning(incoming: Incoming, to: Address, head: Head, *, links_people: bool = False) -> Meaning:
     """In a channel that some Binding serves."""
     binding, said = to.binding, to.without_handle(incoming.said)
     was_ours = head.opened_by is not None and ts_order(incoming.ts) > ts_order(head.opened_at)
@@ -57,6 +60,8 @@ def meaning(incoming: Incoming, to: Address, head: Head) -> Meaning:
         return Meaning.NOT_A_MENTION
     if incoming.is_for_us and is_word(said, "help"):
         return Meaning.HELP
+    if incoming.is_for_us and links_people and is_word(said, "disconnect"):
+        return Meaning.DISCONNECT
     if is_stop(said):
         return Meaning.STOP if head.rows else Meaning.NOTHING_TO_STOP
     if binding is None:

@@ -9,7 +9,7 @@ from threadwire.core.chat.buttons import Action, Button
 from threadwire.core.chat.content import Notice, PausePrompt
 from threadwire.core.chat.outcomes import Outcome
 from threadwire.core.thread.rows import Rerun
-from threadwire.core.turn import backlog, measuring
+from threadwire.core.turn import backlog, charging, measuring
 from threadwire.core.turn.events import CallKind
 from threadwire.core.turn.replies import close_reply
 from threadwire.core.turn.session import Ending
@@ -63,7 +63,9 @@ def finish(state: ThreadState, outcome: Outcome, sentence: str | None = None, *,
         _offer_again(state, turn.reply_ref)
     if outcome is Outcome.CONTEXT_LIMIT:
         _escalate(state)
-    state.audit("turn_ended", outcome, turn.requester, task=turn.task.id if turn.task else "", messages=turn.asks)
+    task, metered = turn.task.id if turn.task else "", charging.is_metered(state)
+    state.audit("turn_ended", outcome, turn.requester, task=task, messages=turn.asks, metered=metered)
+    charging.charge(state)
     state.effects.append(Count(Metric.TURNS, outcome))
     if outcome.is_failure:
         state.effects.append(Count(Metric.FAILED_TURNS))

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from enum import Enum, auto
 
 from threadwire.core.agents.messages import AgentError, AgentEvent, Pause, Request, Snapshot, Task
+from threadwire.core.agents.reported_usage import Used
 from threadwire.core.base.metrics import Count
 from threadwire.core.turn.session import Briefed
 
@@ -34,6 +35,11 @@ class Prepared:
 
 
 @dataclass(frozen=True, slots=True)
+class CostCapReached:
+    """In place of `Prepared`: the Binding has spent its `maxCostPerDay`."""
+
+
+@dataclass(frozen=True, slots=True)
 class Found:
     task: Task | None
 
@@ -58,7 +64,7 @@ class Failed:
     error: AgentError
 
 
-Event = AgentEvent | Tick | Prepared | Found | Checked | Cancelled | HeldBack | Failed
+Event = AgentEvent | Used | Tick | Prepared | CostCapReached | Found | Checked | Cancelled | HeldBack | Failed
 
 
 @dataclass(frozen=True, slots=True)

@@ -15,6 +15,8 @@ from threadwire.core.agents.messages import (
     ToolCall,
     ToolResult,
 )
+from threadwire.core.agents.reported_usage import Used
+from threadwire.core.base.metrics import Count, Metric
 from threadwire.core.chat import sentences
 from threadwire.core.chat.buttons import Action
 from threadwire.core.chat.outcomes import Outcome
@@ -25,6 +27,7 @@ from threadwire.core.turn.events import (
     CallKind,
     Cancelled,
     Checked,
+    CostCapReached,
     Effect,
     Event,
     Failed,
@@ -38,7 +41,7 @@ from threadwire.core.turn.state import ThreadState
 from threadwire.core.turn.transitions import Move, Phase
 
 _SIGNALS_A_STEP = 5
-_LastEvent = Prepared | Found | Checked | Cancelled | HeldBack | Failed | Paused | Ended
+_LastEvent = Prepared | CostCapReached | Found | Checked | Cancelled | HeldBack | Failed | Paused | Ended
 _NEXT_CALL = {
     Phase.WAITING: CallKind.PREPARE,
     Phase.RUNNING: CallKind.FOLLOW,
@@ -56,6 +59,8 @@ def step(state: ThreadState, event: Event, now: float) -> list[Effect]:
             _produced(state, event)
         case Noticed(sentence):
             state.tell_once(sentence)
+        case Used():
+            state.turn.usage.add(event)
         case Named():
             _named(state, event)
         case _:
@@ -164,6 +169,9 @@ def _call_ended(state: ThreadState, call: CallKind | None, event: _LastEvent) ->
             pass  # the successor makes the call again, and then has time for what follows it
         case Prepared():
             sending.send(state, event)
+        case CostCapReached():
+            state.effects.append(Count(Metric.COST_CAP_REACHED))
+            finish(state, Outcome.COST_CAP, run_again=True)
         case Checked(pause):
             pauses.checked(state, pause)
         case HeldBack():

@@ -7,6 +7,7 @@ from pydantic import Field
 from threadwire.core.agents.measurement import Measurement
 from threadwire.core.agents.messages import Answer, Pause, Task
 from threadwire.core.agents.output import Output
+from threadwire.core.agents.reported_usage import ReportedUsage
 from threadwire.core.agents.traffic import Traffic
 from threadwire.core.base.model import Model
 from threadwire.core.base.records import Key, Record
@@ -56,6 +57,7 @@ class Turn(Model):
     task: Task | None = None
     ending: Ending | None = None
     traffic: Traffic | None = None
+    usage: ReportedUsage = Field(default_factory=ReportedUsage)  # of an A2A agent; charged when the turn ends
     briefed: Briefed = Field(default_factory=Briefed)
     was_taken: bool = False
     runs_unwatched: bool = False  # its task goes on, and can be read back, when no runner listens

@@ -15,12 +15,21 @@ from threadwire.core.chat.ids import ts_order
 from threadwire.core.chat.messages import Incoming
 from threadwire.core.chat.port import Chat
 from threadwire.core.config import Binding
+from threadwire.core.linking.servers import links_people
 from threadwire.core.thread.addressing import Address, address
 from threadwire.core.thread.claims import Claim, Ignored
 from threadwire.core.thread.direct import DirectConversation, goes_on
 from threadwire.core.thread.head import ANYONE, Head, Told
 from threadwire.core.thread.posts import Post
-from threadwire.core.thread.routing import NOTICES, STARTS, WHISPERS, Meaning, meaning, replies_to_anothers_question
+from threadwire.core.thread.routing import (
+    NOTICES,
+    STARTS,
+    UNANSWERED,
+    WHISPERS,
+    Meaning,
+    meaning,
+    replies_to_anothers_question,
+)
 from threadwire.core.thread.rows import Ask, Signal
 from threadwire.usecases import triggers
 from threadwire.usecases.base.early_replies import pick_up_early_replies
@@ -28,6 +37,7 @@ from threadwire.usecases.base.inbox import Change, change_thread, read_head, wak
 from threadwire.usecases.base.permissions import refuses_action, refuses_author
 from threadwire.usecases.base.services import Services
 from threadwire.usecases.intake.channels import why_unserved
+from threadwire.usecases.linking.disconnect import disconnect
 
 
 def take_message(
@@ -105,6 +115,8 @@ class _Taking:
         self.found, self.whisper = self._meaning(head), ""
         if self.found in (Meaning.STOP, Meaning.NOTHING_TO_STOP):
             head.stopped_at = max(head.stopped_at, incoming.ts, key=ts_order)
+        if self.found is Meaning.DISCONNECT:
+            self._disconnect()
         if self.binding and self.found in STARTS:
             return self._ask(head, self.binding)
         return self._stop() if self.found is Meaning.STOP else self._pass_over(head)
@@ -113,7 +125,7 @@ class _Taking:
         services, incoming, binding = self.services, self.incoming, self.binding
         if not self.bindings:
             return Meaning.NO_DIRECT_MESSAGES if incoming.is_direct else Meaning.NO_BINDING
-        found = meaning(incoming, self.to, head)
+        found = meaning(incoming, self.to, head, links_people=links_people(services.config))
         # The notice about mentions would mislead while they start nothing either.
         if binding and found is Meaning.SEVERAL_PEOPLE and Told.MENTIONS_ONLY not in head.told:
             return Meaning.PAUSED if services.is_paused(binding) else found
@@ -159,6 +171,12 @@ class _Taking:
         services, user, channel = self.services, self.incoming.user, self.incoming.channel
         return not refuses_action(services.chat, services.runtime, binding, user, channel, decides=True)
 
+    def _disconnect(self) -> None:
+        """Done before the message is claimed, so that a crash cannot lose it. A late copy must not do it again."""
+        incoming = self.incoming
+        if self.claim or not self.services.store.get(Claim, Claim(name=incoming.claims[0], at=0).key()):
+            disconnect(self.services, incoming.thread, incoming.user, incoming.correlation_id)
+
     def _stop(self) -> Change:
         incoming = self.incoming
         signal = Signal(
@@ -188,7 +206,7 @@ class _Taking:
         ignored = Ignored(thread=incoming.thread, ts=incoming.ts, at=incoming.at, reason=reason)
         writes = [
             Save(ignored, overwrite=True),
-            *self._claims(is_open=not (self.whisper or reason in NOTICES) or reason is Meaning.NO_HANDLE),
+            *self._claims(is_open=reason in UNANSWERED),
         ]
         if reason is Meaning.STOPPED_FIRST:
             writes.append(self._audit("message_withdrawn", "stopped"))
@@ -201,7 +219,7 @@ class _Taking:
     def _private_answer(self) -> str:
         services, incoming = self.services, self.incoming
         if self.found in (Meaning.HELP, Meaning.NO_HANDLE):
-            listing = directions.help_for(self.bindings)
+            listing = directions.help_for(self.bindings, links_people=links_people(services.config))
             return listing if self.found is Meaning.HELP else f"{directions.NAME_AN_AGENT}\n{listing}"
         if self.found is Meaning.NO_BINDING and (sentence := why_unserved(services, incoming)):
             return sentence

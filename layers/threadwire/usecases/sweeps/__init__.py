@@ -2,6 +2,7 @@
 
 from threadwire.core.base.ports import Json
 from threadwire.usecases.base.services import Services
+from threadwire.usecases.linking.disconnect import revoke_unlinked
 from threadwire.usecases.operations import probes
 from threadwire.usecases.sweeps.due import sweep_due
 from threadwire.usecases.sweeps.retention import sweep_retention
@@ -14,7 +15,9 @@ def sweep(services: Services, event: Json, deadline: float) -> Json:
         return probes.answer(services, event)
     match event["sweep"]:
         case "due":
-            return {"woken": sweep_due(services)}
+            woken = sweep_due(services)
+            revoke_unlinked(services, deadline)
+            return {"woken": woken}
         case "retention":
             return {"erased": sweep_retention(services, deadline)}
         case "probes":
