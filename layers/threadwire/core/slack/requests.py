@@ -13,6 +13,7 @@ from threadwire.core.chat.words import is_stop
 
 METADATA_TYPE = "threadwire_post"  # tags every message that we post
 ACTION_PREFIX = "threadwire."  # starts the id of every button that we post
+SHORTCUT_ID = "ask_agent"
 SUBTYPES_WITH_CONTENT = (None, "file_share", "thread_broadcast", "bot_message", "me_message")
 _CHANNEL_CHANGES = {
     "channel_created": "created",
@@ -59,6 +60,8 @@ def worth_queueing(body: Json) -> Queued | None:
                 return _message(body)
             case "block_actions":
                 return _press(body)
+            case "message_action" if body["callback_id"] == SHORTCUT_ID:
+                return _shortcut(body)
     except KeyError, TypeError, AttributeError, IndexError, ValueError:
         raise Refusal(400, "the body is not a Slack event") from None
     return None
@@ -87,6 +90,8 @@ def queued_message(event: Json, installation: Json, *, is_shared: bool) -> Queue
 def _message(envelope: Json) -> Queued | None:
     event, installation = envelope["event"], (envelope.get("authorizations") or [{}])[0]
     installation = installation | {"app_id": envelope.get("api_app_id")}
+    if event["type"] == "agent_session_stopped":
+        return _native_stop(event)
     if event["type"] not in ("message", "app_mention"):
         return _channel_change(envelope, installation)
     if is_deletion(event):
@@ -99,6 +104,12 @@ def _message(envelope: Json) -> Queued | None:
     ):
         return None
     return queued_message(event, installation, is_shared=bool(envelope.get("is_ext_shared_channel")))
+
+
+def _native_stop(event: Json) -> Queued:
+    kept = {name: _valid(_ID, event[name]) for name in ("type", "channel", "user")}
+    kept |= {name: _valid(_TS, event[name]) for name in ("thread_ts", "event_ts")}
+    return Queued(Source.PRESS, kept, f"{URGENT_GROUPS}{kept['user']}/{kept['event_ts']}")
 
 
 def _channel_change(envelope: Json, installation: Json) -> Queued | None:
@@ -156,6 +167,22 @@ def _press(payload: Json) -> Queued | None:
     # A group of its own: a press that has to be tried again must hold up neither replies nor a Stop.
     pressed_at = _valid(_TS, payload["actions"][0]["action_ts"])
     return Queued(Source.PRESS, kept, f"{URGENT_GROUPS}{_valid(_ID, payload['user']['id'])}/{pressed_at}")
+
+
+def _shortcut(payload: Json) -> Queued:
+    """Only ids are queued: the message is read when its turn starts."""
+    message, channel = payload["message"], _valid(_ID, payload["channel"]["id"])
+    used = {
+        "channel": channel,
+        "user": _valid(_ID, payload["user"]["id"]),
+        "team": payload["user"].get("team_id", ""),
+        "action_ts": _valid(_TS, payload["action_ts"]),
+        "message_ts": _valid(_TS, message["ts"]),
+        "message_user": "" if message.get("bot_id") else message.get("user", ""),
+        "root": _valid(_TS, message.get("thread_ts") or message["ts"]),
+        "response_url": payload["response_url"],
+    }
+    return Queued(Source.SHORTCUT, used, f"{channel}/{used['root']}")
 
 
 def _valid(pattern: re.Pattern[str], value: str) -> str:

@@ -52,7 +52,7 @@ WHISPERS = {
 }
 
 
-def meaning(incoming: Incoming, to: Address, head: Head, *, links_people: bool = False) -> Meaning:
+def meaning(incoming: Incoming, to: Address, head: Head) -> Meaning:
     """In a channel that some Binding serves."""
     binding, said = to.binding, to.without_handle(incoming.said)
     was_ours = head.opened_by is not None and ts_order(incoming.ts) > ts_order(head.opened_at)
@@ -60,8 +60,6 @@ def meaning(incoming: Incoming, to: Address, head: Head, *, links_people: bool =
         return Meaning.NOT_A_MENTION
     if incoming.is_for_us and is_word(said, "help"):
         return Meaning.HELP
-    if incoming.is_for_us and links_people and is_word(said, "disconnect"):
-        return Meaning.DISCONNECT
     if is_stop(said):
         return Meaning.STOP if head.rows else Meaning.NOTHING_TO_STOP
     if binding is None:

@@ -11,12 +11,14 @@ class WakeUp(NamedTuple):
     thread: ThreadId
     repair: bool = False  # a runner that had lost the thread may have written to the chat, so check every post
     has_slot: bool = False  # the thread was waiting for a slot, and has been handed one
+    is_drill: bool = False  # of `threadwire selftest`: the first runner is to walk away
 
     def dumps(self) -> str:
-        return json.dumps({"v": FORMAT, "thread": self.thread, "repair": self.repair, "slot": self.has_slot})
+        drill = {"drill": True} if self.is_drill else {}
+        return json.dumps({"v": FORMAT, "thread": self.thread, "repair": self.repair, "slot": self.has_slot} | drill)
 
     @classmethod
     def loads(cls, body: str) -> WakeUp:
         message = json.loads(body)
         check_format(message["v"], "a message")
-        return cls(ThreadId(message["thread"]), message["repair"], message.get("slot", False))
+        return cls(ThreadId(message["thread"]), message["repair"], message.get("slot", False), "drill" in message)

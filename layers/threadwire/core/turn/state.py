@@ -7,7 +7,7 @@ from threadwire.core.agents.output import Output
 from threadwire.core.base.audit import AuditEntry, Detail
 from threadwire.core.base.ids import derived_id
 from threadwire.core.base.records import Delete, Key, Record, Save, Write
-from threadwire.core.chat.content import Content, Notice, Persona
+from threadwire.core.chat.content import Content, Notice
 from threadwire.core.chat.ids import ts_order
 from threadwire.core.chat.port import Layout
 from threadwire.core.config import Binding
@@ -139,17 +139,13 @@ class ThreadState:
             self.effects.append(HangUp())
 
     def new_post(self, post_id: str) -> Post:
-        chat = self.binding.spec.chat if self.route and self.session.turn else None
-        persona = Persona(name=chat.display_name or "", icon=chat.icon or "") if chat else Persona()
-        return Post(
-            thread=self.head.thread,
-            binding=self.binding.id if chat else "",
-            persona=persona if persona.name or persona.icon else None,
-            id=post_id,
-            at=self.next_in_order(),
-            epoch=self.head.epoch,
-            correlation_id=self.session.turn.correlation_id if self.session.turn else "",
-        )
+        turn = self.session.turn
+        post = Post(thread=self.head.thread, id=post_id, at=self.next_in_order(), epoch=self.head.epoch)
+        if turn:
+            post.correlation_id = turn.correlation_id
+        if turn and self.route:
+            post.speak_for(self.binding)
+        return post
 
     def next_in_order(self) -> float:
         return max([self.now, *(post.at + 0.001 for post in self.posts)])

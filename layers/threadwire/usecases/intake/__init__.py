@@ -7,6 +7,7 @@ from threadwire.core.base.ports import QueueMessage
 from threadwire.core.chat.buttons import Press
 from threadwire.core.chat.errors import ChatError
 from threadwire.core.chat.messages import Happening, Incoming
+from threadwire.core.chat.shortcuts import Shortcut
 from threadwire.core.config import Binding
 from threadwire.core.thread.addressing import address
 from threadwire.usecases import triggers
@@ -29,6 +30,10 @@ def _take_chat_event(services: Services, event: QueuedEvent) -> None:
     match services.chat.read_event(event):
         case Press() as press:
             take_press(services, press, event.at, event.correlation_id)
+        case Shortcut() as shortcut:
+            bindings = bindings_of(services, shortcut.channel)
+            if triggers.admits_shortcut(services, shortcut, bindings):
+                take_message(services, shortcut, bindings)
         case Incoming(is_ours=False) as incoming:
             _route(services, incoming)
 
@@ -81,6 +86,7 @@ def _is_by_a_person(services: Services, incoming: Incoming, bindings: list[Bindi
 _HANDLERS = {
     Source.MESSAGE: _take_chat_event,
     Source.PRESS: _take_chat_event,
+    Source.SHORTCUT: _take_chat_event,
     Source.CHANNEL: take_channel_change,
     Source.SIGNED_IN: take_sign_in,
     Source.ALERT: triggers.take_alert,

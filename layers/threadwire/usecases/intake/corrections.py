@@ -16,6 +16,7 @@ from threadwire.core.thread.addressing import address
 from threadwire.core.thread.claims import Claim
 from threadwire.core.thread.head import Head
 from threadwire.core.thread.rows import Correction, Rerun
+from threadwire.usecases import triggers
 from threadwire.usecases.base.inbox import Change, change_thread, read_head, wake_again
 from threadwire.usecases.base.services import Services
 from threadwire.usecases.intake.messages import finish_taking, request_text, take_message
@@ -85,7 +86,10 @@ def _store(services: Services, claim: Claim, correction: Correction, *, ends_thr
         offers = _corrected_offers(services.store, correction) if head.opened_by else []
         return Change([correction] if head.rows and is_news else [], [Save(claim), *offers])
 
-    change_thread(services, read_head(services, correction.thread), decide)
+    head = read_head(services, correction.thread)
+    if head.opened_by:
+        triggers.correct_follow_ups(services, correction)
+    change_thread(services, head, decide)
 
 
 def _corrected_offers(store: Store, correction: Correction) -> list[Write]:

@@ -14,6 +14,8 @@ from threadwire.core.chat.content import Notice
 from threadwire.core.chat.ids import ts_order
 from threadwire.core.chat.messages import Incoming
 from threadwire.core.chat.port import Chat
+from threadwire.core.chat.shortcuts import Shortcut
+from threadwire.core.chat.words import is_word
 from threadwire.core.config import Binding
 from threadwire.core.linking.servers import links_people
 from threadwire.core.thread.addressing import Address, address
@@ -78,7 +80,8 @@ class _Taking:
         return self.to.binding
 
     def take(self) -> None:
-        services, in_thread = self.services, not self.incoming.is_root
+        # A whisper under a message that has no replies would not be seen.
+        services, in_thread = self.services, not (self.incoming.is_root or isinstance(self.incoming, Shortcut))
         head = self._head()
         incoming = self.incoming
         try:
@@ -89,11 +92,19 @@ class _Taking:
             services.telemetry.log("duplicate_message", thread=incoming.thread, ts=incoming.ts)
             head = read_head(services, incoming.thread)
             wake_again(services, head)
+            self._stop_follow_ups()
         else:
             services.telemetry.log("message_taken", thread=incoming.thread, ts=incoming.ts, meaning=self.found)
-            if sentence := self.whisper or self._how_to_answer(head):
+            if not self._stop_follow_ups() and (sentence := self.whisper or self._how_to_answer(head)):
                 services.chat.whisper(incoming.thread, incoming.user, sentence, in_thread=in_thread)
         finish_taking(services, incoming, self.binding, head)
+
+    def _stop_follow_ups(self) -> bool:
+        """False if it is no `stop`, or there were none."""
+        incoming = self.incoming
+        return self.found in (Meaning.STOP, Meaning.NOTHING_TO_STOP) and triggers.stop_follow_ups(
+            self.services, incoming.thread, incoming.user, incoming.ts, incoming.correlation_id
+        )
 
     def _head(self) -> Head:
         """Of the thread that the message belongs to, which for a direct message may be an earlier one."""
@@ -125,7 +136,9 @@ class _Taking:
         services, incoming, binding = self.services, self.incoming, self.binding
         if not self.bindings:
             return Meaning.NO_DIRECT_MESSAGES if incoming.is_direct else Meaning.NO_BINDING
-        found = meaning(incoming, self.to, head, links_people=links_people(services.config))
+        if incoming.is_for_us and is_word(incoming.said, "disconnect") and links_people(services.config):
+            return Meaning.DISCONNECT
+        found = meaning(incoming, self.to, head)
         # The notice about mentions would mislead while they start nothing either.
         if binding and found is Meaning.SEVERAL_PEOPLE and Told.MENTIONS_ONLY not in head.told:
             return Meaning.PAUSED if services.is_paused(binding) else found
@@ -165,7 +178,11 @@ class _Taking:
         writes = [*self._claims(), self._audit("message_accepted", "opened" if opens else "queued")]
         if incoming.is_direct:
             writes.append(Save(DirectConversation(thread=incoming.thread, at=incoming.at), overwrite=True))
-        return Change([ask], writes)
+        if isinstance(incoming, Shortcut):
+            change = triggers.ask_about(self.services, incoming, ask)
+        else:
+            change = triggers.put_off(self.services, head, binding, ask) or Change([ask])
+        return Change(change.rows, [*writes, *change.writes])
 
     def _may_approve(self, binding: Binding) -> bool:
         services, user, channel = self.services, self.incoming.user, self.incoming.channel

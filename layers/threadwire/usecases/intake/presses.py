@@ -17,6 +17,7 @@ from threadwire.core.thread.claims import Claim
 from threadwire.core.thread.head import Head
 from threadwire.core.thread.posts import Post
 from threadwire.core.thread.rows import Rerun, Signal
+from threadwire.core.triggers import follow_ups
 from threadwire.usecases import triggers
 from threadwire.usecases.base.channels import bindings_of
 from threadwire.usecases.base.inbox import Change, change_thread, read_head, wake_again
@@ -28,12 +29,14 @@ _RERUNS = {Action.RUN_AGAIN: "Run again", Action.START_FRESH: "Started fresh"}
 
 
 def take_press(services: Services, press: Press, at: float, correlation_id: str) -> None:
+    pressing = _Pressing(services, press, read_head(services, press.thread), at, correlation_id)
     try:
-        _Pressing(services, press, read_head(services, press.thread), at, correlation_id).take()
+        pressing.take()
     except Conflict as conflict:
         if not Claim.caused(conflict):
             raise
         wake_again(services, read_head(services, press.thread))
+        pressing.finish()
 
 
 def take_sign_in(services: Services, event: QueuedEvent) -> None:
@@ -54,6 +57,7 @@ class _Pressing:
     head: Head
     at: float
     correlation_id: str
+    is_stop: bool = False  # by someone who may
 
     def take(self) -> None:
         action, binding = self.press.action, self._binding()
@@ -65,14 +69,24 @@ class _Pressing:
             triggers.take_vote(self.services, self.press, self.head, binding, self.at)
         elif action is Action.INVESTIGATE:
             triggers.take_investigate(self.services, self.head.thread, self.press.user, binding, self.correlation_id)
+        elif action in follow_ups.ACTIONS:
+            triggers.take_follow_up_press(self.services, self.press, self.correlation_id)
         elif action in _RERUNS:
             self._rerun(binding)
         else:
+            self.is_stop = action is Action.STOP
             self._signal(binding)
+            self.finish()
+
+    def finish(self) -> None:
+        """What follows the press's transaction. A duplicate does it too, since its first copy may have died before."""
+        if self.is_stop:
+            press = self.press
+            triggers.stop_follow_ups(self.services, press.thread, press.user, press.action_ts, self.correlation_id)
 
     def _binding(self) -> Binding | None:
         bindings = bindings_of(self.services, self.press.channel)
-        if self.press.action is Action.INVESTIGATE:  # it belongs to an alert, which has had no turn
+        if self.press.action in (Action.INVESTIGATE, *follow_ups.ACTIONS):  # these belong to no turn
             return next((binding for binding in bindings if binding.id == self.head.binding), default_of(bindings))
         return of_turn(bindings, self.head, self.press.ref)
 
@@ -108,6 +122,7 @@ class _Pressing:
             action=press.action,
             user=press.user,
             ref=press.ref,
+            ts="" if press.ref else press.action_ts,  # the chat's own Stop names no turn, so it works as the word does
             is_approver=is_approver,
             inputs=press.model_dump_json() if press.action is Action.SUBMIT else "",
         )

@@ -9,6 +9,7 @@ from threadwire.core.base.metrics import Metric
 from threadwire.core.base.ports import QueueMessage
 from threadwire.core.thread.wake_up import WakeUp
 from threadwire.core.turn import outbox
+from threadwire.usecases import triggers
 from threadwire.usecases.base.batches import NotYet
 from threadwire.usecases.base.inbox import read_head, wake
 from threadwire.usecases.base.services import Services
@@ -28,6 +29,9 @@ _Job = Callable[[HeldThread], None]
 
 def run_turns(services: Services, message: QueueMessage) -> None:
     wake_up = WakeUp.loads(message.body)
+    if wake_up.is_drill and message.receives == 1:
+        _answer(services, wake_up, message, HeldThread.flush)  # it takes the lease and keeps it, as if it had died
+        raise NotYet(limits.VISIBILITY)
     if message.queue == "urgent":
         if _is_still_urgent(services, wake_up, message):
             _answer(services, wake_up, message, lambda held: TurnRunner(services, held, None).run())
@@ -47,7 +51,10 @@ def run_turns(services: Services, message: QueueMessage) -> None:
 
 
 def deliver_posts(services: Services, message: QueueMessage) -> None:
-    _answer(services, WakeUp.loads(message.body), message, partial(run_posts, services))
+    if message.group == triggers.GRAPHS:  # here, so that no batch of events waits for a graph
+        triggers.add_graph(services, message)
+    else:
+        _answer(services, WakeUp.loads(message.body), message, partial(run_posts, services))
 
 
 def _is_still_urgent(services: Services, wake_up: WakeUp, message: QueueMessage) -> bool:
