@@ -25,7 +25,7 @@ COMMANDS = {
     "connect": "Link the shared account of a Tool that uses OAuth.",
     "doctor": "Find what keeps a deployment from answering.",
     "selftest": "Try on the real Slack and AWS what Threadwire assumes of them.",
-    "status": "Show each Binding's conditions.",
+    "status": "Show each Binding's conditions, and the channels that it serves.",
     "thread": "Show a thread's timeline, and why a message was ignored.",
     "context": "Show what an agent knew in a thread, what it reads over time, and its tools.",
     "audit": "Search or export the audit log.",

@@ -26,7 +26,16 @@ from threadwire.core.base.bucket import file_key
 from threadwire_cdk import outputs, packaging
 from threadwire_sandbox import loopback
 from threadwire_sandbox.emulator import ACCOUNT, REGION
-from threadwire_sandbox.slack import ALERTS, BOT_TOKEN, CHANNEL, CONFIGURATION_TOKEN, ENGINEER, Workspace
+from threadwire_sandbox.slack import (
+    ALERTS,
+    BOT_TOKEN,
+    BOT_USER,
+    CHANNEL,
+    CONFIGURATION_TOKEN,
+    ENGINEER,
+    LEAD,
+    Workspace,
+)
 from threadwire_sandbox.slack.delivery import SIGNING_SECRET, Courier, encode, signature_headers
 
 EXAMPLE_LINK = "https://example.slack.com/archives/C0123456789/p1700000000123456"
@@ -230,14 +239,6 @@ def test_usage_counts_both_turns(operator):
     assert (row["binding"], row["turns"], row["people"]) == ("default/assistant", 2, 1)
 
 
-def test_selftest_finds_that_all_holds_and_leaves_nothing_in_the_channel(journey, operator, tmp_path):
-    before = journey.slack.roots(CHANNEL)
-    result = threadwire("selftest", "--channel", CHANNEL, "--report", tmp_path / "report.json")
-    assert result.code == 0, result
-    print((tmp_path / "report.json").read_text())
-    assert journey.slack.roots(CHANNEL) == before
-
-
 def test_forget_erases_a_person_from_the_deployed_tables_and_bucket(journey, operator):
     s3, bucket = journey.account.client("s3"), journey.stack.variables[file_bucket.BUCKET]
     s3.put_object(Bucket=bucket, Key=file_key(f"{CHANNEL}/{journey.root.ts}", "F1"), Body=b"a log")
@@ -315,23 +316,38 @@ def test_a_new_channel_is_served_by_functions_that_were_already_running(journey,
     journey.answered(ALERTS)
 
 
+def test_after_one_apply_an_incidents_channel_is_served_with_no_command_and_a_strangers_is_not(journey, edited):
+    channels = {"names": ["incident-*"], "addedBy": {"users": [LEAD]}, "join": True}
+    incidents = resource("Binding", "incidents", SECOND["spec"] | {"chat": {"channels": channels}})
+    assert "The Slack app now also needs" in apply("--config", edited(extra=[SECOND, incidents]))
+    journey.slack.scopes.add("channels:join")
+    fake = journey.slack.create_channel("incident-fake", user=ENGINEER)
+    journey.slack.invite(fake, user=ENGINEER)
+    real = journey.slack.create_channel("incident-7", user=LEAD)
+    wait_for(lambda: BOT_USER in journey.slack.channels[real].members, explain=journey.report)
+    journey.slack.invite(real, ENGINEER, user=LEAD)
+    journey.answered(real)
+    serves = {each["binding"]: each["serves"] for each in threadwire("status", "--json").json_lines}[
+        "default/incidents"
+    ]
+    assert [[each["id"] for each in serves[which]] for which in ("admitted", "refused")] == [[real], [fake]]
+
+
 def test_a_rollback_undoes_the_latest_apply_and_both_are_audited(journey, edited):
-    third = resource("Binding", "third", SECOND["spec"] | {"chat": {"channel": "C0THIRD"}})
-    apply("--config", edited(extra=[SECOND, third]))
-    assert "default/third" in live_bindings()
-    assert "- Binding default/third\n" in apply("--rollback")
+    assert "- Binding default/incidents\n" in apply("--rollback")
     assert live_bindings() == ["default/assistant", "default/second"]
     entries = [entry for entry in threadwire("audit", "--json").json_lines if entry["event"].startswith("config_")]
     assert [(entry["event"], entry["details"]["resources"]) for entry in entries] == [
         ("config_applied", ["Binding default/second"]),
-        ("config_applied", ["Binding default/third"]),
-        ("config_rolled_back", ["Binding default/third"]),
+        ("config_applied", ["Binding default/incidents"]),
+        ("config_rolled_back", ["Binding default/incidents"]),
     ]
     assert all(entry["details"]["operator"].startswith("arn:") for entry in entries)
 
 
 def test_a_deploy_from_an_old_copy_fails_and_leaves_the_applied_config_live_until_it_is_told_to(journey, edited):
-    old_copy = edited(feedback={"enabled": True})
+    triggers = [{"type": "mention"}, {"type": "alert", "source": "cloudwatch", "alarms": {"names": ["orders-*"]}}]
+    old_copy = edited(feedback={"enabled": True}, chat={"channel": CHANNEL, "triggers": triggers})
     with pytest.raises(AssertionError, match=r"(?s)would undo.*Binding default/second") as failure:
         journey.account.deploy(journey.folder, config=old_copy)
     journey.answered(ALERTS)
@@ -343,6 +359,19 @@ def test_a_deploy_from_an_old_copy_fails_and_leaves_the_applied_config_live_unti
     assert "nothing to roll back" in threadwire("apply", "--rollback").refusal
     kept = journey.account.client("s3").list_object_versions(Bucket=stack.variables[config_bucket.BUCKET])["Versions"]
     assert [each["Key"] for each in kept] == [f"{stack.variables[config_bucket.DEPLOY]}/deployed.json"]
+
+
+def test_selftest_finds_that_all_holds_and_leaves_nothing_in_the_channel(journey, operator, tmp_path):
+    before = journey.slack.roots(CHANNEL)
+    result = threadwire("selftest", "--channel", CHANNEL, "--report", tmp_path / "report.json")
+    assert result.code == 0, result
+    outcomes = {each["check"]: each["outcome"] for each in json.loads((tmp_path / "report.json").read_text())["checks"]}
+    assert (outcomes["take_over"], outcomes["alarm"]) == ("held", "held")
+    assert {check: outcome for check, outcome in outcomes.items() if outcome != "held"} == {
+        "persona": "skipped",
+        "session": "skipped",
+    }
+    assert journey.slack.roots(CHANNEL) == before
 
 
 def test_an_apply_from_an_old_copy_is_refused_until_it_is_forced(journey, edited):
