@@ -6,6 +6,7 @@ from threadwire.core.base import resources
 from threadwire.core.base.ports import Json
 from threadwire.core.config import Binding, Config
 from threadwire.core.linking.servers import links_people
+from threadwire.core.slack.requests import SHORTCUT_ID
 
 # `files:write` is for the end of a long answer, and `users:*` for the author line and the checks on guests.
 _ALWAYS = {"chat:write", "files:write", "users:read", "users:read.email"}
@@ -31,7 +32,7 @@ _CHANNEL_EVENTS = (
 _SHORTCUT = {
     "type": "message",
     "name": "Ask the agent",
-    "callback_id": "ask_agent",
+    "callback_id": SHORTCUT_ID,
     "description": "Have the channel's agent look into this message",
 }
 # Threadwire answers without these scopes. Each is given with what is lost.
