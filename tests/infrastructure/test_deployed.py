@@ -16,11 +16,16 @@ from tests.support.deployed import ROOT, Account
 from tests.support.http_stub import as_json, event_stream, stub
 from tests.support.sandbox import Thread, config_for, resource, wait_for, write_config
 from tests.support.slack import slack_api
-from threadwire.adapters.aws import audit_stream, items
+from threadwire.adapters.aws import audit_stream, file_bucket, items
+from threadwire.adapters.aws.dynamodb import DynamoDb
+from threadwire.adapters.aws.runtime import SystemRuntime
 from threadwire.core.base import limits, resources
 from threadwire.core.base.audit import AuditEntry
 from threadwire.core.base.edge import QueuedEvent
+from threadwire.core.base.records import Save
+from threadwire.core.chat.ids import ThreadId
 from threadwire.core.slack import requests
+from threadwire.core.thread.head import Head
 from threadwire_cdk import outputs
 from threadwire_sandbox import loopback
 from threadwire_sandbox.slack import BOT_TOKEN, CHANNEL, LEAD, Workspace
@@ -248,6 +253,23 @@ def test_a_second_deployment_answers_with_a_hosted_agent(main, staging):
     assert "`threadwire secret set --stack Staging`" in staging.stack.printed
     staging.thread(staging.slack.mention("Where is order 7?")).wait_for_answer(HOSTED_ANSWER)
     assert not any(HOSTED_ANSWER in message.visible_text for message in main.slack.messages.values())
+
+
+def test_a_file_is_kept_in_the_bucket_until_the_sweep_erases_its_thread(account, staging):
+    def kept():
+        listing = account.client("s3").list_objects_v2(Bucket=staging.stack.variables[file_bucket.BUCKET])
+        return listing["KeyCount"]
+
+    posted = staging.slack.mention("What is wrong?", files=[staging.slack.file("app.log", b"ERROR disk full\n")])
+    staging.thread(posted).wait_for_answer(HOSTED_ANSWER)
+    assert kept() == 1
+    store = DynamoDb(account.client("dynamodb"), staging.stack.variables, SystemRuntime())
+    key = Head.key_of(ThreadId.of(posted.channel, posted.ts))
+    head = wait_for(lambda: (head := store.get(Head, key)).due is None and head)
+    head.keep_until = 1
+    store.commit(Save(head))
+    staging.stack.invoke("sweeps", {"sweep": "retention"})
+    assert (kept(), store.get(Head, key)) == (0, None)
 
 
 def investigation_of(deployed, alert):

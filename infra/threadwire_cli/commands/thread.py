@@ -4,10 +4,12 @@ import argparse
 from collections.abc import Iterator
 
 from threadwire.core.base import limits
+from threadwire.core.base.ports import Store
 from threadwire.core.base.text import counted, printable
 from threadwire.core.chat.ids import ThreadId
 from threadwire.core.config import Config
 from threadwire.core.slack.events import is_direct
+from threadwire.core.thread.grants import ChannelGrant
 from threadwire.core.thread.routing import Meaning
 from threadwire.core.triggers.episodes import Decision
 from threadwire.core.turn.session import Turn
@@ -20,13 +22,17 @@ from threadwire_cli.base.output import timestamp
 from threadwire_cli.reports.audit_entries import as_json, described
 
 _PAUSED = "The Binding was paused. `threadwire resume` switches it on."
+_SEE_STATUS = "`threadwire status` lists what each serves, and the channels that it refuses."
 REASONS: dict[str, str] = {
     Meaning.NOT_A_MENTION: "It does not mention the app, and the thread had no session yet or takes only mentions.",
     Meaning.SEVERAL_PEOPLE: "Several people write in the thread, so it takes a mention. It goes with the next turn.",
     Meaning.STOPPED_FIRST: "A later `stop` reached Threadwire before it did.",
     Meaning.FOR_SOMEONE_ELSE: "It opens with a mention of someone else.",
     Meaning.NO_MENTION_TRIGGER: "The Binding's chat.triggers has no mention trigger.",
-    Meaning.NO_BINDING: "No Binding has this channel.",
+    Meaning.NO_BINDING: f"No Binding has this channel. {_SEE_STATUS}",
+    Meaning.NO_HANDLE: "Each agent here has a handle, and it names none. Its author was shown the list.",
+    Meaning.HELP: "It asks for help, and its author was shown the agents here.",
+    Meaning.DISCONNECT: "It says disconnect, which unlinks its author's accounts and starts no turn.",
     Meaning.EXPIRED: "The thread was idle for longer than session.threadTTL.",
     Meaning.PAUSED: _PAUSED,
     Meaning.EXTERNAL: "Its author is of another organisation, and chat.externalUsers is deny.",
@@ -61,18 +67,25 @@ def run(args: argparse.Namespace) -> int:
     with deployment.connect(args) as target:
         found, now = timeline(target.store, thread), target.runtime.now()
         if not found.entries and not found.head:
-            raise CommandError(f"Nothing is stored about {thread}. {_why_unknown(target.config, thread)}")
+            raise CommandError(f"Nothing is stored about {thread}. {_why_unknown(target.config, target.store, thread)}")
     for line in map(as_json, found.entries) if args.json else map(printable, _lines(thread, found, now)):
         print(line)
     return 0
 
 
-def _why_unknown(config: Config, thread: str) -> str:
+def _why_unknown(config: Config, store: Store, thread: str) -> str:
     channel = ThreadId(thread).channel
-    if not config.binding_for(channel, is_direct=is_direct(channel)):
-        return f"No Binding has channel {channel}."
+    if not _is_served(config, store, channel):
+        return f"No Binding has channel {channel}. {_SEE_STATUS}"
     kept = f"An ignored message is on record for {limits.IGNORED_KEPT // limits.DAY} days."
     return f"{kept} If the link is right and newer, Slack's event never arrived: run `threadwire doctor`."
+
+
+def _is_served(config: Config, store: Store, channel: str) -> bool:
+    if is_direct(channel):
+        return config.direct_message_binding() is not None
+    grant = store.get(ChannelGrant, ChannelGrant(channel=channel).key())
+    return bool(config.bindings_by_id(channel) or (grant and grant.served_by(config)))
 
 
 def _lines(thread: str, found: Timeline, now: float) -> Iterator[str]:

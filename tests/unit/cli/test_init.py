@@ -27,8 +27,9 @@ def test_init_writes_a_config_that_loads_and_fits_its_schema(tmp_path, name):
     url = "https://a.test/{x}:'\"y"
     assert threadwire("init", "--agent-url", url, "--channel", "C0OPS", "--name", name).code == 0
     config = load_config(tmp_path / "config")
-    binding = config.binding_for_channel("C0OPS")
+    [binding] = config.bindings_by_id("C0OPS")
     assert (binding.id, config.backend(binding).spec.url) == (f"default/{name}", url)
+    assert binding.spec.chat.recent_messages == 50
     for document in yaml.safe_load_all((tmp_path / "config/threadwire.yaml").read_text()):
         jsonschema.validate(document, json.loads((tmp_path / "threadwire.schema.json").read_text()))
 
@@ -48,7 +49,7 @@ def test_on_a_terminal_init_asks_until_it_gets_a_usable_value(tmp_path):
     answers = [("A2A agent", "https://a.test"), ("Slack channel", "#ops"), ("fill it in later", "C0OPS")]
     code, screen = on_a_terminal([THREADWIRE, "init"], answers)
     assert (code, "not its name" in screen) == (0, True)
-    assert load_config(tmp_path / "config").binding_for_channel("C0OPS")
+    assert load_config(tmp_path / "config").bindings_by_id("C0OPS")
 
 
 @pytest.mark.parametrize(
