@@ -19,6 +19,7 @@ from threadwire.core.agents.messages import (
 )
 from threadwire.core.agents.output import Output, Step
 from threadwire.core.agents.port import Agent, AgentStream
+from threadwire.core.agents.reported_usage import Used
 from threadwire.core.base import limits
 from threadwire.core.base.redact import mask
 from threadwire.core.base.text import printable
@@ -84,6 +85,8 @@ class TerminalTurn:
         for event in stream:
             if isinstance(event, Named):
                 self.task = event.task
+                continue
+            if isinstance(event, Used):
                 continue
             if isinstance(event, Paused):
                 return event

@@ -7,6 +7,7 @@ from threadwire.adapters.a2a import A2AAgent
 from threadwire.core.agents.messages import AgentError, Answer, Named, Noticed, Paused, Request
 from threadwire.core.agents.output import Output
 from threadwire.core.agents.port import Conversation
+from threadwire.core.agents.reported_usage import Used
 from threadwire.core.base.ports import SecretMissing
 from threadwire.core.config import AgentBackend, Binding
 
@@ -81,7 +82,7 @@ def hear(stream, output=None, until=None):
                 heard.pause = event.pause
             elif isinstance(event, Noticed):
                 heard.notices.append(event.sentence)
-            else:
+            elif not isinstance(event, Used):
                 heard.output.apply(event)
                 heard.state = getattr(event, "state", None)
             heard.texts.append(heard.text)

@@ -9,8 +9,10 @@ from threadwire.adapters.a2a.rpc import Rpc
 from threadwire.adapters.a2a.stored import read_task
 from threadwire.core.agents.a2a import wire
 from threadwire.core.agents.a2a.reader import ALIVE, TaskReader, ending
+from threadwire.core.agents.a2a.usage import usage_in
 from threadwire.core.agents.a2a.wire import RpcError
 from threadwire.core.agents.messages import AgentError, AgentEvent, Ended, Fault, Pause, Paused, Snapshot, Task
+from threadwire.core.agents.reported_usage import Used
 from threadwire.core.base import limits
 
 
@@ -20,6 +22,7 @@ class _Observation(NamedTuple):
     whole: Snapshot
     end: Paused | Ended | None
     updated: str  # which snapshots leave out when they are compared
+    used: tuple[Used, ...]
 
 
 def follow(rpc: Rpc, task: Task) -> Iterator[AgentEvent]:
@@ -60,6 +63,8 @@ def poll(
         look = _observe(rpc, task, reader)
         if not last or look.whole != last.whole:
             yield look.whole
+        if not last or look.used != last.used:
+            yield from look.used
         if last and look != last and not look.end:
             yield ALIVE
         if answered and look.end != Paused(answered):
@@ -80,4 +85,4 @@ def poll(
 def _observe(rpc: Rpc, task: Task, reader: TaskReader) -> _Observation:
     stored = read_task(rpc, task)
     snapshot = reader.snapshot(stored)
-    return _Observation(snapshot, ending(stored), snapshot.updated)
+    return _Observation(snapshot, ending(stored), snapshot.updated, tuple(usage_in(stored)))

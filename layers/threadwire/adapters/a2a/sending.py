@@ -11,6 +11,7 @@ from threadwire.core.agents.a2a import refusals, wire
 from threadwire.core.agents.a2a.card import Card
 from threadwire.core.agents.a2a.parts import answer_text, tool_events
 from threadwire.core.agents.a2a.reader import TaskReader, ending
+from threadwire.core.agents.a2a.usage import usage_in
 from threadwire.core.agents.a2a.values import as_text
 from threadwire.core.agents.a2a.wire import Refusal, RpcError
 from threadwire.core.agents.messages import (
@@ -129,6 +130,7 @@ class _Send:
             stored = read_task(self._rpc, task)
         except AgentError:  # the task has completed, so what the stream carried must stand
             return end
+        yield from usage_in(stored)
         if (snapshot := self._reader.snapshot(stored)).parts:
             yield replace(snapshot, files=())  # they follow, with the stream's own
         stored_end = ending(stored)

@@ -10,6 +10,7 @@ from typing import Literal
 from pydantic import Field
 
 from threadwire.core.agents.files import File
+from threadwire.core.agents.reported_usage import Used
 from threadwire.core.base.model import Model
 
 
@@ -210,7 +211,7 @@ class Ended:
     text: str = ""
 
 
-AgentEvent = Named | Text | Status | ToolCall | ToolResult | Attached | Noticed | Snapshot | Paused | Ended
+AgentEvent = Named | Text | Status | ToolCall | ToolResult | Attached | Noticed | Snapshot | Used | Paused | Ended
 
 
 class Fault(StrEnum):

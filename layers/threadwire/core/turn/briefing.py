@@ -32,13 +32,16 @@ class Gap(NamedTuple):
     known: frozenset[str] = frozenset()  # later messages that it has
     edited: frozenset[str] = frozenset()  # messages that have changed since it got them
     is_recap: bool = False
+    binding: str = ""  # whose messages the agent wrote itself, and so knows
+    knows_its_own: bool = True  # False where each person has a context, since it answered the others in theirs
 
     @property
     def oldest(self) -> str:
         return min([self.after, *self.edited], key=ts_order)
 
     def holds(self, message: ChatMessage) -> bool:
-        if message.is_ours and not (message.is_root or self.is_recap):
+        is_known = message.is_ours and self.knows_its_own and not is_from_another_agent(message, self.binding)
+        if is_known and not (message.is_root or self.is_recap):
             return False
         return message.ts in self.edited or (
             ts_order(message.ts) > ts_order(self.after) and message.ts not in self.known
@@ -51,15 +54,20 @@ class Missed(NamedTuple):
     left_out: int = 0
     is_unread: bool = False  # the replies could not be read
     files: Sequence[Attachment] = ()  # on those messages, the latest first
+    later: Sequence[str] = ()  # the ts of each of the replies that is an answer from after the turn's last message
 
 
-def gap(head: Head, session: Session, asks: Sequence[Ask], *, is_recap: bool) -> Gap | None:
+def is_from_another_agent(message: ChatMessage, binding: str) -> bool:
+    return message.is_ours and message.binding not in ("", binding)
+
+
+def gap(head: Head, session: Session, binding: str, asks: Sequence[Ask], *, is_recap: bool) -> Gap | None:
     """None if the thread need not be read."""
     first, seen = asks[0], session.seen_ts
     if first.fresh:
         return None
     if is_recap:
-        return Gap("", is_recap=True)
+        return Gap("", is_recap=True, binding=binding)
     if first.source == "alert" or (not seen and first.ts == head.thread.root):
         return None
     own, sent = {ask.ts for ask in asks}, frozenset(session.sent)
@@ -67,7 +75,9 @@ def gap(head: Head, session: Session, asks: Sequence[Ask], *, is_recap: bool) ->
     edited = frozenset(ts for ts in edits if ts in sent or ts_order(ts) <= ts_order(seen))
     has_news = not seen or ts_order(max(head.passed_over, session.unsent, key=ts_order)) > ts_order(seen)
     # A read also moves the mark on, which keeps the list of sent messages short.
-    return Gap(seen, sent, edited) if has_news or edited or len(sent) > limits.CONTEXT_REPLIES else None
+    if not (has_news or edited or len(sent) > limits.CONTEXT_REPLIES):
+        return None
+    return Gap(seen, sent, edited, binding=binding, knows_its_own="/" not in session.reader)
 
 
 def briefed(head: Head, asks: Sequence[Ask], gap: Gap | None, missed: Missed, request: Request) -> Briefed:
@@ -77,6 +87,7 @@ def briefed(head: Head, asks: Sequence[Ask], gap: Gap | None, missed: Missed, re
     is_recap = bool(gap and gap.is_recap)
     return Briefed(
         read_until=asks[-1].ts if gap else asks[0].ts if needs_nothing_earlier else "",
+        later=list(missed.later),
         corrected_until=max(head.edits.values(), key=ts_order, default=""),
         is_recap=is_recap,
         left_out=0 if is_recap else missed.left_out + max(request.left_out, _past_the_block(missed)),

@@ -20,7 +20,7 @@ from threadwire.core.chat.links import LinkFault, MessageLink, NotReadable
 from threadwire.core.chat.messages import Attachment, ChatMessage
 from threadwire.core.chat.port import Chat
 from threadwire.core.config import Binding
-from threadwire.core.turn.briefing import with_files
+from threadwire.core.turn.briefing import is_from_another_agent, with_files
 
 _AUTHORS_NAMED = 8  # each is a call to the chat; the others go by their ids
 _LINKED = "a linked Slack message, after the first of its thread if it is a reply"
@@ -104,7 +104,8 @@ class ChatReader:
     def remarks(self, messages: Sequence[ChatMessage]) -> list[Remark]:
         actors = Pending(self.runtime, partial(self.actors, writers(messages)))
         texts = self.chat.texts(messages)
-        return [_remark(message, text, actors.result()) for message, text in zip(messages, texts, strict=True)]
+        pairs = zip(messages, texts, strict=True)
+        return [_remark(message, text, actors.result(), self.binding.id) for message, text in pairs]
 
     def _require_open(self, channel: str) -> None:
         """The agent's answer is for all here to read, so all here must be able to read its source."""
@@ -169,9 +170,10 @@ def _latest(label: str, entries: Sequence[tuple[str, str]], room: int, left_out:
     return untrusted_block(label, entries, entry_units=longest, block_units=room, keep="last", left_out=left_out)
 
 
-def _remark(message: ChatMessage, text: str, actors: dict[str, Actor]) -> Remark:
+def _remark(message: ChatMessage, text: str, actors: dict[str, Actor], binding: str) -> Remark:
+    text = with_files(text, message.files)
+    if is_from_another_agent(message, binding):
+        return Remark(author=f"Another agent, {message.binding.rpartition('/')[2]}", text=text)
     author = message.user or message.bot_id
     name = "You, the agent" if message.is_ours else actors[author].name if author in actors else message.bot_name
-    return Remark(
-        author=f"{name} ({author})".lstrip(), text=with_files(text, message.files), from_agent=message.is_ours
-    )
+    return Remark(author=f"{name} ({author})".lstrip(), text=text, from_agent=message.is_ours)

@@ -7,9 +7,10 @@ from typing import NamedTuple
 from threadwire.core.agents.messages import AgentError, Answer, Ended, Fault, Noticed, Paused
 from threadwire.core.agents.port import Agent, AgentStream
 from threadwire.core.base.ports import Mailbox
-from threadwire.core.turn.events import CallKind, Cancelled, Checked, Event, Failed, Found, Start
+from threadwire.core.turn.events import CallKind, Cancelled, Checked, CostCapReached, Event, Failed, Found, Start
 from threadwire.core.turn.state import ThreadState
 from threadwire.usecases.base.services import Services
+from threadwire.usecases.runner import cost_cap
 from threadwire.usecases.runner.incoming_files import IncomingFiles, SharedFile
 from threadwire.usecases.runner.outgoing_files import OutgoingFiles
 from threadwire.usecases.runner.prepare import Preparation
@@ -46,10 +47,11 @@ class AgentCall:
         """All that the call needs is read here, on the runner's thread."""
         turn, task = state.turn, state.turn.task
         if start.call is CallKind.PREPARE:
+            services, binding = self._services, state.binding
             asks = [ask.model_copy() for ask in state.turn_asks]
-            known = (state.binding, state.head, state.session.model_copy(deep=True), asks)
-            preparation = Preparation(self._services, agent, *known)
-            return lambda: [preparation.run()]
+            known = (binding, state.head, state.session.model_copy(deep=True), asks)
+            preparation = Preparation(services, agent, *known)
+            return lambda: [CostCapReached() if cost_cap.is_reached(services, binding) else preparation.run()]
         if start.call is CallKind.FIND:
             context = state.session.context_id or ""
             return lambda: [Found(agent.find(context, turn.id))]
@@ -62,7 +64,7 @@ class AgentCall:
             return lambda: [Cancelled(agent.cancel(task))]
         if not (start.call is CallKind.ANSWER and turn.pause and turn.answer):
             return self._stream_events(state, agent.follow(task))
-        if turn.answer_files and not turn.pause.tools:
+        if turn.answer_files and not (turn.pause.tools or turn.pause.sign_in):
             return self._answer_with_files(state, partial(agent.answer, task, turn.pause), turn.answer)
         return self._stream_events(state, agent.answer(task, turn.pause, turn.answer))
 

@@ -59,7 +59,7 @@ class Preparation:
         surroundings = Surroundings(self.services, self._reader, self.asks)
         history = Pending(self.runtime, partial(seen_before, self.services, self._reader, self.head, self.asks))
         is_recap = self.session.recap or self._was_forgotten()
-        gap = briefing.gap(self.head, self.session, self.asks, is_recap=is_recap)
+        gap = briefing.gap(self.head, self.session, self.binding.id, self.asks, is_recap=is_recap)
         missed, writers = self._missed(gap) if gap else (Missed(), ())
         files.fetch(SharedFile(file, "an earlier message of this thread") for file in missed.files)
         surroundings.follow_earlier([*filter(None, [missed.root]), *missed.replies])
@@ -112,7 +112,8 @@ class Preparation:
         kept = briefing.latest_exchanges(replies) if gap.is_recap else replies
         told = zip([*root, *latest[len(latest) - len(kept) :]], [*remarks[: len(root)], *kept], strict=True)
         files = [file for message, remark in reversed(list(told)) if not remark.from_agent for file in message.files]
-        missed = Missed(remarks[0] if root else None, kept, len(unseen) - len(kept), files=files)
+        later = [message.ts for message in latest if ts_order(message.ts) > ts_order(self.asks[-1].ts)]
+        missed = Missed(remarks[0] if root else None, kept, len(unseen) - len(kept), files=files, later=later)
         return missed, tuple(chat_reader.writers(shown))
 
     def _unseen(self, gap: Gap) -> list[ChatMessage]:
@@ -120,11 +121,16 @@ class Preparation:
         places = [(thread, gap.oldest)]
         if self.chat.is_direct(thread.channel):  # there, messages outside the thread go on from it
             places.append((ThreadId.of(thread.channel, "top"), gap.oldest or thread.root or ""))
-        read = (self.chat.messages(place, oldest=oldest, latest=last) for place, oldest in places)
+        # A message that waited for another agent's turn is older than that agent's answer, which all have now read.
+        takes_later = bool(self.session.turn and self.session.turn.follows_another)
+        latest = "" if takes_later else last
+        read = (self.chat.messages(place, oldest=oldest, latest=latest) for place, oldest in places)
         wanted = (
             message
             for message in chain.from_iterable(read)
-            if gap.holds(message) and ts_order(message.ts) < ts_order(last) and message.ts not in own
+            if gap.holds(message)
+            and message.ts not in own
+            and (ts_order(message.ts) < ts_order(last) or (takes_later and message.binding))
         )
         found = {message.ts: message for message in islice(wanted, limits.CONTEXT_WINDOW_MESSAGES + 1)}
         return [found[ts] for ts in sorted(found, key=ts_order) if self._reader.is_admitted(found[ts])]

@@ -10,6 +10,7 @@ from threadwire.core.agents.a2a.dialects import adk, langgraph, mastra
 from threadwire.core.agents.a2a.inline_files import AgentFiles
 from threadwire.core.agents.a2a.parts import answer_text, tool_events, words
 from threadwire.core.agents.a2a.pauses import read_pause, read_sign_in
+from threadwire.core.agents.a2a.usage import usage_in
 from threadwire.core.agents.a2a.values import as_list, as_object, as_text
 from threadwire.core.agents.a2a.wire import from_user, state_of
 from threadwire.core.agents.messages import (
@@ -115,6 +116,7 @@ class TaskReader:
 
     def read(self, kind: str, body: Json) -> Iterator[AgentEvent]:
         """All that a reply says, short of its `ending`."""
+        yield from usage_in(body)
         if kind == "task":
             self._take_files(body)
             self._stores_its_calls = mastra.stores_its_calls(body)
