@@ -164,10 +164,6 @@ def left_out(replies: int) -> str:
     )
 
 
-def not_passed_on(files: list[str]) -> str:
-    return f"[Files were attached, and you cannot see them: {', '.join(files)}]"
-
-
 def stopped(user: str, withdrawn: int) -> str:
     queued = f" {withdrawn} queued {'reply was' if withdrawn == 1 else 'replies were'} withdrawn." if withdrawn else ""
     return by("Stopped", user) + queued
