@@ -75,9 +75,9 @@ def in_tokens(text, chars=4):
     return event_stream([b"".join(map(event, [*tokens, status("completed")]))])
 
 
-def turn(box, words, expected):
+def turn(box, words, expected, **options):
     """Runs a turn to its end, and gives the one worker that served it."""
-    thread = box.mention(words)
+    thread = box.mention(words, **options)
     thread.wait_for_answer(expected)
     box.settle()
     workers = [psutil.Process(worker.pid) for worker in box.functions["turns"].workers()]

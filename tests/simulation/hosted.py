@@ -1,11 +1,13 @@
 """A deployment whose Binding has a hosted Agent: the real loop, between a model and tools on the virtual clock.
 
 The last word of a message picks what the model does: `read`, `change`, `change-two`, `change-slowly`, `ask`,
-`delegate`, `write`, or else a short answer. No two calls have the same arguments, and no two replies the same words.
+`delegate`, `attach`, `search`, `look`, `write`, or else a short answer. No two calls have the same arguments, and no
+two replies the same words.
 """
 
 import hashlib
 import json
+import re
 from functools import cache
 from itertools import count, takewhile
 from typing import NamedTuple
@@ -14,6 +16,8 @@ from tests.simulation.world import World
 from tests.support.hosted import HOST, agent, loaded, tool
 from threadwire.core.agents.measurement import Usage
 from threadwire.core.hosted import results
+from threadwire.core.hosted.builtin import BUILT_IN
+from threadwire.core.hosted.enclosures import enclosed
 from threadwire.core.hosted.reply import ModelError, Trouble
 from threadwire.core.hosted.results import Result
 from threadwire.core.hosted.transcript import Entry
@@ -27,6 +31,9 @@ _CALLS = {
     "change-slowly": ["migrate"],
     "ask": ["ask-user"],
     "delegate": ["dba"],
+    "attach": ["attach-file"],
+    "search": ["read-file"],
+    "look": ["read-slack"],
 }
 _SECONDS = {"disk": 0.3, "restart": 2, "migrate": 20}
 
@@ -41,7 +48,7 @@ class ToolRun(NamedTuple):
 def _config(binding):
     children = [{"name": "dba", "agent": {"agentRef": {"name": "dba"}}}]
     return loaded(
-        agent(guidance="Use @disk, @restart, @migrate and @ask-user.", children=children),
+        agent(guidance=f"Use @disk, @restart, @migrate, @{', @'.join(BUILT_IN)}.", children=children),
         agent("dba", description="Looks after databases.", guidance="Use @restart."),
         *(tool(name, inputSchema=HOST, readOnly=name == "disk") for name in _SECONDS),
         binding=json.loads(binding),
@@ -51,6 +58,7 @@ def _config(binding):
 class HostedWorld(World):
     def __init__(self, *arguments, **options):
         self.tool_runs = []
+        self.looks_at = {}  # the model's arguments to read-slack
         self.whole_replies = {}  # the words of each reply that the model finished, by its number
         self.stale_reasoning = []
         self.numbers = count()
@@ -99,7 +107,14 @@ class Models:
             yield reply.write("".join(f"{word} " for word in words[start : start + (20 if script == "write" else 3)]))
         self._stumble(silence)
         for place, name in enumerate(calls):
-            arguments = {"ask-user": {"question": "Which cluster?"}, "dba": {"task": "change"}}
+            files = [each.file.id for each in enclosed(prompt.messages)]
+            arguments = {
+                "ask-user": {"question": "Which cluster?"},
+                "dba": {"task": "change"},
+                "attach-file": {"name": f"f{number}.csv", "content": f"rows of {number}"},
+                "read-file": {"file": files[-1] if files else "none", "search": "error"},
+                "read-slack": world.looks_at,
+            }
             reply.call(place, name, json.dumps(arguments.get(name, {"host": f"h{number}x{place}"})))
         reply.reasoning, reply.usage, reply.finished = signatures[-1], Usage(100, 10), True
         world.whole_replies[number] = words
@@ -130,7 +145,7 @@ def _signatures(prompt):
 def _next_move(messages):
     """The script, and the tools to call now. Like a careless model, it repeats a call whose outcome is unknown."""
     since = list(takewhile(lambda message: message.role != "user", reversed(messages)))
-    script = messages[-1 - len(since)].text.split()[-1]
+    script = re.sub(r"(\n+\[.*\])+\Z", "", messages[-1 - len(since)].text).split()[-1]  # before any line on files
     steps = sum(message.role == "assistant" for message in since)
     is_due = steps == 0 or (steps == 1 and results.is_unknown(Result(since[0].text, since[0].failed)))
     return script, _CALLS.get(script, []) if is_due else []

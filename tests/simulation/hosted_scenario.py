@@ -14,6 +14,8 @@ from threadwire_sandbox.slack import DEVELOPER, ENGINEER, GUEST, LEAD, OUTSIDER
 HALF_SHOWN, REWRITTEN, UNTOLD = "half replies shown as whole", "requests rewritten", "tool runs untold"
 PROMISES = (HALF_SHOWN, REWRITTEN, UNTOLD)
 _SCRIPTS = ["short", "write", "read", "change", "change", "change-two", "change-slowly", "ask", "delegate"]
+_SCRIPTS += ["attach", "search", "look"]
+LOG = b"fine\n" * 3000 + b"ERROR no space\n" + b"fine\n" * 3000
 _PRESSES = {"Approve": [0, 1, 1, 1, 3], "Deny": [0] * 4 + [1], "Stop": [0] * 7 + [1], "Run again": [0, 2]}
 
 
@@ -36,7 +38,9 @@ class People:
 
     def _say(self, **options):
         word = f"m{len(self.asked)}x"
-        self.asked[word] = self._world.slack.mention(f"{word} {self._random.choice(_SCRIPTS)}", **options)
+        script, slack = self._random.choice(_SCRIPTS), self._world.slack
+        files = {"files": [slack.file("app.log", LOG)]} if script == "search" else {}
+        self.asked[word] = slack.mention(f"{word} {script}", **files, **options)
         return self.asked[word]
 
     def _watch(self, root, until):
@@ -139,6 +143,12 @@ def _replies(world, root, transcripts):
     if len(set(shown)) < len(shown):
         yield POSTED_TWICE, "words of an answer"
     outcomes = Counter(entry.outcome for entry in world.audit("turn_ended") if entry.thread.endswith(root.ts))
+    uploaded = Counter(file["name"] for message in messages for file in message.extras.get("files", ()))
+    if any(times > 1 for times in uploaded.values()):
+        yield POSTED_TWICE, f"a file among {uploaded}"
+    attached = [file.name for each in transcripts for message in each for file in message.attached]
+    if unsent := [name for name in attached if name not in uploaded][outcomes["stopped"] :]:
+        yield LOST, f"the files {unsent}"
     own = [each for each in transcripts if each[0].text != "change"]  # a child's answer goes to its parent
     replies = [message for each in own for message in each if message.role == "assistant" and not message.failed]
     stored = [message.text.split() for message in replies if message.text]
