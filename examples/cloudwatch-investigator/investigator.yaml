@@ -29,6 +29,7 @@ spec:
     - name: follow-up
       text: |
         When someone asks how things stand, read again with @read-alarm or @read-metric. Earlier figures are stale.
+        If they ask to see a metric, have @read-metric attach its graph.
 ---
 apiVersion: threadwire/v1
 kind: Tool

@@ -24,6 +24,7 @@ from threadwire.core.base import limits
 
 ORDINARY_MB, HOSTED_MB, BOUND_MB = 110, 200, 220
 GROWTH = 12  # ten, and room for noise
+PATIENCE = 120  # memory can be measured on a busy machine
 DONE = "Done."
 FILLING = "FILLING"
 # The costliest for their bytes. The character at the end makes Python hold the whole text at four bytes each.
@@ -78,8 +79,8 @@ def in_tokens(text, chars=4):
 def turn(box, words, expected, **options):
     """Runs a turn to its end, and gives the one worker that served it."""
     thread = box.mention(words, **options)
-    thread.wait_for_answer(expected)
-    box.settle()
+    thread.wait_for_answer(expected, PATIENCE)
+    box.settle(PATIENCE)
     workers = [psutil.Process(worker.pid) for worker in box.functions["turns"].workers()]
     return max(workers, key=peak_mb)
 

@@ -10,6 +10,7 @@ import pytest
 from tests.support.http_stub import Response, event_stream
 from tests.support.model_client import DISK, Talk
 from tests.support.models import CURRENT, call, refuse, say, use
+from threadwire.adapters.models import providers
 from threadwire.adapters.models.endpoint import Credentials
 from threadwire.adapters.models.providers import _opener
 from threadwire.core.agents.measurement import Usage
@@ -364,3 +365,8 @@ def test_the_address_and_api_that_a_config_means(spec, kind, url):
     opened = _opener(config)(config, Credentials("", {}, ()), Prompt([], [], [DISK]), 1).model
 
     assert (type(opened).__name__, opened.base_url.rstrip("/")) == (kind, url)
+
+
+@pytest.mark.filterwarnings("error")
+def test_preloading_puts_no_warning_in_the_log():
+    providers.preload([])

@@ -37,7 +37,8 @@ def preload(models: Iterable[LanguageModel]) -> None:
     for model in models:
         _opener(model)
     # The library reads every provider's token counts through a table that it loads on first use.
-    RequestUsage.extract({}, provider="openai", provider_url="", provider_fallback="openai", api_flavor="chat")
+    nothing = {"model": "", "usage": {"prompt_tokens": 0, "completion_tokens": 0}}
+    RequestUsage.extract(nothing, provider="openai", provider_url="", provider_fallback="openai", api_flavor="chat")
 
 
 class Providers:
