@@ -162,7 +162,7 @@ class Tools:
         self._world = world
         self._process = process
 
-    def run(self, tool, remote_name, arguments, most_bytes):
+    def run(self, tool, remote_name, arguments, most_bytes, caller):
         world, name = self._world, tool.metadata.name
 
         def effect():

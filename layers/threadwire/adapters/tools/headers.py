@@ -1,4 +1,4 @@
-"""The headers of a Tool's server. They come from the config and its secrets, and never from a model."""
+"""The headers of a Tool's server. They come from the config, its secrets and the turn, and never from a model."""
 
 from threadwire.adapters.http.credentials import (
     configured_headers,
@@ -9,9 +9,12 @@ from threadwire.adapters.http.credentials import (
 from threadwire.core.base.ports import Secrets
 from threadwire.core.config.resource import SecretRef
 from threadwire.core.config.tool import Server, Tool
+from threadwire.core.hosted.caller import Caller
 
 
-def server_headers(tool: Tool, server: Server, secrets: Secrets) -> dict[str, str]:
+def server_headers(tool: Tool, server: Server, secrets: Secrets, caller: Caller, token: str) -> dict[str, str]:
+    """`token` is that of a linked account, if the Tool has `oauth`."""
+
     def secret(ref: SecretRef) -> str:
         return read_secret(secrets, ref.path(tool.metadata.namespace), fresh=False)
 
@@ -20,4 +23,6 @@ def server_headers(tool: Tool, server: Server, secrets: Secrets) -> dict[str, st
     headers = configured_headers(server.headers, secret)
     if server.token_secret_ref:
         headers["authorization"] = f"Bearer {header_value(secret(server.token_secret_ref))}"
-    return headers
+    if token:
+        headers["authorization"] = f"Bearer {token}"
+    return headers | caller.identity_headers()

@@ -19,8 +19,10 @@ from threadwire.core.config.agent import Knowledge
 from threadwire.core.config.tool import Function, Http, Tool
 from threadwire.core.hosted import results
 from threadwire.core.hosted.arguments import BadArguments, http_request
+from threadwire.core.hosted.caller import NOBODY, Caller
 from threadwire.core.hosted.messages import ToolSpec
 from threadwire.core.hosted.results import Result
+from threadwire.core.linking.ports import NotLinked, TokenRefused, with_token
 
 
 class Library:
@@ -30,14 +32,23 @@ class Library:
         self._secrets = secrets
         self._runtime = runtime
 
-    def listed(self, tool: Tool) -> list[ToolSpec]:
+    def listed(self, tool: Tool, caller: Caller = NOBODY) -> list[ToolSpec]:
         from threadwire.adapters.tools import mcp_tool
 
-        return mcp_tool.list_tools(tool, self._secrets)
+        return with_token(
+            caller.credential, lambda token: mcp_tool.list_tools(tool, self._headers(tool, caller, token))
+        )
 
-    def run(self, tool: Tool, remote_name: str, arguments: Json, most_bytes: int) -> Result:
+    def run(self, tool: Tool, remote_name: str, arguments: Json, most_bytes: int, caller: Caller = NOBODY) -> Result:
+        def attempt(token: str) -> Result:
+            result = self._run(tool, remote_name, arguments, most_bytes, self._headers(tool, caller, token))
+            # A server may quote the request's headers, and no pattern knows every issuer's tokens.
+            return result._replace(text=result.text.replace(token, "[redacted]")) if token else result
+
         try:
-            return self._run(tool, remote_name, arguments, most_bytes)
+            return with_token(caller.credential, attempt)
+        except NotLinked:
+            raise
         except AgentError as error:
             never_left = error.fault in (Fault.UNREACHABLE, Fault.UNAUTHORIZED, Fault.REJECTED)
             return (results.not_run if never_left else results.unknown)(error.detail)
@@ -64,23 +75,29 @@ class Library:
         with _aws_errors():
             return knowledge_base.search(knowledge, query)
 
-    def _run(self, tool: Tool, remote_name: str, arguments: Json, most_bytes: int) -> Result:
+    def _headers(self, tool: Tool, caller: Caller, token: str) -> dict[str, str]:
+        server = tool.spec.http or tool.spec.mcp
+        return server_headers(tool, server, self._secrets, caller, token) if server else {}
+
+    def _run(self, tool: Tool, remote_name: str, arguments: Json, most_bytes: int, headers: dict[str, str]) -> Result:
         spec = tool.spec
         if spec.http:
-            return self._request(tool, spec.http, arguments, most_bytes)
+            return self._request(tool, spec.http, arguments, most_bytes, headers)
         if spec.function:
             return _invoke(spec.function, arguments, spec.timeout, most_bytes)
         if spec.cloudwatch:
             return cloudwatch.read(spec.cloudwatch, arguments, spec.timeout, self._runtime.now)
         from threadwire.adapters.tools import mcp_tool
 
-        return mcp_tool.call_tool(tool, remote_name, arguments, self._secrets)
+        return mcp_tool.call_tool(tool, remote_name, arguments, headers)
 
-    def _request(self, tool: Tool, http: Http, arguments: Json, most_bytes: int) -> Result:
+    def _request(self, tool: Tool, http: Http, arguments: Json, most_bytes: int, headers: dict[str, str]) -> Result:
         url, body = http_request(http.method, http.url, http.query, arguments)
-        headers = {"content-type": "application/json"} if body else {}
-        request = HttpRequest(http.method, url, headers | server_headers(tool, http, self._secrets), body)
+        content_type = {"content-type": "application/json"} if body else {}
+        request = HttpRequest(http.method, url, content_type | headers, body)
         with Exchange(request, tool.spec.timeout, trust("")) as exchange:
+            if http.oauth and (refused := TokenRefused.of(exchange.status, exchange.challenge)):
+                raise refused
             content = bytearray()
             for chunk in exchange.chunks():
                 content += chunk

@@ -11,21 +11,21 @@ from mcp.client.streamable_http import streamable_http_client
 from mcp.types import CallToolResult, ContentBlock
 
 from threadwire.adapters.http.client import trust
-from threadwire.adapters.tools.headers import server_headers
 from threadwire.core.agents.files import File
 from threadwire.core.agents.messages import AgentError, Fault
 from threadwire.core.base import limits
-from threadwire.core.base.ports import Json, Secrets
+from threadwire.core.base.ports import Json
 from threadwire.core.config.tool import Tool
 from threadwire.core.hosted import results
 from threadwire.core.hosted.messages import ToolSpec
 from threadwire.core.hosted.results import Result
 from threadwire.core.hosted.tool_files import file_or_text
+from threadwire.core.linking.ports import TokenRefused
 
 _REFUSALS = (-32601, -32602)  # JSON-RPC's unknown method and invalid parameters
 
 
-def list_tools(tool: Tool, secrets: Secrets) -> list[ToolSpec]:
+def list_tools(tool: Tool, headers: dict[str, str]) -> list[ToolSpec]:
     """The allowed tools, in order of name. Raises `AgentError`."""
     server = tool.spec.mcp
     assert server
@@ -43,10 +43,10 @@ def list_tools(tool: Tool, secrets: Secrets) -> list[ToolSpec]:
                 return [found[name] for name in sorted(found)]  # in one order, for the provider's cache
         raise AgentError(Fault.TOO_LARGE, f"it lists more than {limits.MCP_TOOLS} tools")
 
-    return _connected(tool, secrets, limits.SOURCE_TIME, read)
+    return _connected(tool, headers, limits.SOURCE_TIME, read)
 
 
-def call_tool(tool: Tool, name: str, arguments: Json, secrets: Secrets) -> Result:
+def call_tool(tool: Tool, name: str, arguments: Json, headers: dict[str, str]) -> Result:
     async def call(client: Client) -> CallToolResult | Result:
         try:
             return await client.call_tool(name, arguments)
@@ -55,7 +55,7 @@ def call_tool(tool: Tool, name: str, arguments: Json, secrets: Secrets) -> Resul
                 return results.failure("the server refused it", error.message)
             raise
 
-    answer = _connected(tool, secrets, tool.spec.timeout, call)
+    answer = _connected(tool, headers, tool.spec.timeout, call)
     return answer if isinstance(answer, Result) else _result(answer)
 
 
@@ -90,15 +90,18 @@ def _part(block: ContentBlock, *, has_room: bool) -> File | str:
     return file_or_text(content, fields.get("mime_type") or "")
 
 
-def _connected[T](tool: Tool, secrets: Secrets, seconds: float, work: Callable[[Client], Awaitable[T]]) -> T:
+def _connected[T](tool: Tool, headers: dict[str, str], seconds: float, work: Callable[[Client], Awaitable[T]]) -> T:
     server = tool.spec.mcp
     assert server
-    headers = server_headers(tool, server, secrets) | {"accept-encoding": "identity"}
+    headers = headers | {"accept-encoding": "identity"}
+    watch = _TokenWatch()
     began, done = False, list[T]()
 
     async def session() -> None:
         nonlocal began
-        hooks = {"response": [_bound]}
+        hooks: dict[str, list[Callable[..., Awaitable[None]]]] = {"response": [_bound]}
+        if server.oauth:
+            hooks = {"request": [watch.sending], "response": [watch.answered, _bound]}
         http = httpx2.AsyncClient(headers=headers, timeout=None, verify=trust(""), trust_env=False, event_hooks=hooks)
         transport = streamable_http_client(server.url, http_client=http, max_sse_event_size=limits.MCP_RESPONSE_BYTES)
         with anyio.fail_after(seconds):
@@ -110,8 +113,25 @@ def _connected[T](tool: Tool, secrets: Secrets, seconds: float, work: Callable[[
         anyio.run(session)
     except Exception as error:  # the library's task groups wrap many kinds
         if not done:  # or else only the goodbye failed
-            raise AgentError(Fault.LOST if began else Fault.UNREACHABLE, _detail(error)) from None
+            raise watch.refused or AgentError(Fault.LOST if began else Fault.UNREACHABLE, _detail(error)) from None
     return done[0]
+
+
+class _TokenWatch:
+    """Notes a refused token, unless a call may have run before it: only then is it safe to start again."""
+
+    def __init__(self) -> None:
+        self.refused: TokenRefused | None = None
+        self._calls: list[httpx2.Request] = []
+
+    async def sending(self, request: httpx2.Request) -> None:
+        if request.method == "POST" and json.loads(request.content).get("method") == "tools/call":
+            self._calls.append(request)
+            self.refused = None
+
+    async def answered(self, response: httpx2.Response) -> None:
+        if self._calls in ([], [response.request]):
+            self.refused = TokenRefused.of(response.status_code, response.headers.get("www-authenticate", ""))
 
 
 def _detail(error: BaseException) -> str:

@@ -86,10 +86,10 @@ def delegation(name: str, description: str) -> ToolSpec:
     return ToolSpec.of(name, f"{description} {how}".strip(), _arguments(["task"], task=task))
 
 
-def unavailable(name: str) -> ToolSpec:
+def unavailable(name: str, why: str = "its server is out of reach, or offers no tools") -> ToolSpec:
     """In place of an MCP server's tools. A model that is told to use them and finds none may make up their results."""
     advice = "Do not call it. If the request needs it, say that you could not use it."
-    return ToolSpec.of(name, f"Unavailable: its server is out of reach, or offers no tools. {advice}", NO_ARGUMENTS)
+    return ToolSpec.of(name, f"Unavailable: {why}. {advice}", NO_ARGUMENTS)
 
 
 def cloudwatch(read: str, log_groups: Sequence[str]) -> tuple[str, dict[str, Any]]:

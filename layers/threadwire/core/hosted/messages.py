@@ -65,6 +65,7 @@ class Message:
     section: str = ""  # of a `context` message: what was looked up, as a `Section`'s value
     files: tuple[Enclosure, ...] = ()  # that a person shared, or a tool returned
     attached: tuple[File, ...] = ()  # of a tool: what it gave to the thread
+    private_to: str = ""  # the one person on whose turns a model reads this result, or this reasoning
 
     @property
     def content(self) -> str:

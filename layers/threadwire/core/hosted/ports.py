@@ -8,6 +8,7 @@ from threadwire.core.config.agent import Knowledge
 from threadwire.core.config.language_model import LanguageModel
 from threadwire.core.config.tool import Tool
 from threadwire.core.hosted.assemble import Prompt
+from threadwire.core.hosted.caller import Caller
 from threadwire.core.hosted.messages import ToolSpec
 from threadwire.core.hosted.reply import Reply
 from threadwire.core.hosted.results import Result
@@ -31,13 +32,14 @@ class Models(Protocol):
 class Tools(Protocol):
     """The servers, functions and AWS services behind the library's Tools, and Knowledge Bases."""
 
-    def listed(self, tool: Tool) -> list[ToolSpec]:
+    def listed(self, tool: Tool, caller: Caller) -> list[ToolSpec]:
         """The allowed tools of an MCP server, as it describes them, in order of name. Raises `AgentError`."""
 
-    def run(self, tool: Tool, remote_name: str, arguments: Json, most_bytes: int) -> Result:
+    def run(self, tool: Tool, remote_name: str, arguments: Json, most_bytes: int, caller: Caller) -> Result:
         """One call, never repeated. Whatever goes wrong comes back as a result that says whether it may have run.
 
         `remote_name` is that of a tool on an MCP server. Reading may stop once the result has `most_bytes`.
+        Raises `NotLinked`, and then it has not run.
         """
 
     def check_access(self, tool: Tool) -> None:

@@ -14,6 +14,7 @@ class Result(NamedTuple):
     is_part: bool = False  # more was left unread
     files: tuple[File, ...] = ()  # for the model
     attached: tuple[File, ...] = ()  # for the thread
+    is_private: bool = False  # it was read with the token of the person whose turn it is
 
     def noting(self, *notes: str) -> Result:
         """With lines of our own at its end."""

@@ -17,6 +17,7 @@ from threadwire.core.hosted.assemble import Trace
 from threadwire.core.hosted.attachments import attached
 from threadwire.core.hosted.language import Language
 from threadwire.core.hosted.messages import Call, Enclosure, Message
+from threadwire.core.hosted.privacy import NOT_SHOWN
 from threadwire.core.hosted.results import Result, is_unknown
 
 RunOutcome = Literal["completed", "failed", "canceled", "rejected", "out_of_steps", "out_of_tokens", "context_limit"]
@@ -148,7 +149,8 @@ def unanswered(messages: Sequence[Message]) -> Sequence[Call]:
 
 def result_event(call: Call, result: Message) -> ToolResult:
     unknown = is_unknown(Result(result.text, result.failed))
-    return ToolResult(call.id, call.name, result.text, result.failed, unknown=unknown)
+    text = NOT_SHOWN if result.private_to else result.text
+    return ToolResult(call.id, call.name, text, result.failed, unknown=unknown)
 
 
 def snapshot(messages: Sequence[Message], first: int) -> Snapshot:

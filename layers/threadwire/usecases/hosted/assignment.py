@@ -11,6 +11,7 @@ from threadwire.core.config.agent import Agent
 from threadwire.core.hosted.messages import Message, ToolSpec
 from threadwire.core.hosted.ports import Models, Tools
 from threadwire.usecases.base.services import Services
+from threadwire.usecases.linking.accounts import Accounts
 
 _TRANSCRIPTS_HELD = 4
 
@@ -52,10 +53,11 @@ class Assignment:
     binding: Binding
     conversation: Conversation
     chain: tuple[Agent, ...]  # from the Binding's Agent down to this one
+    accounts: Accounts
 
     @classmethod
     def of(cls, host: Host, binding: Binding, conversation: Conversation) -> Self:
-        return cls(host, binding, conversation, ()).handed_to(binding)
+        return cls(host, binding, conversation, (), Accounts(host.services, binding, conversation)).handed_to(binding)
 
     def handed_to(self, binding: Binding) -> Self:
         """The same thread, for the hosted Agent that `binding` names."""

@@ -23,7 +23,11 @@ from threadwire.usecases.triggers.follow_ups import set_for_agent
 
 
 def _read_file(assignment: Assignment, journal: Journal, call: Call, arguments: Json) -> Result:
-    _, file = _first_mention(journal, arguments["file"])
+    message, file = _first_mention(journal, arguments["file"])
+    return _content(assignment, file, arguments)._replace(is_private=bool(message.private_to))
+
+
+def _content(assignment: Assignment, file: File, arguments: Json) -> Result:
     bucket = assignment.services.bucket
     try:
         if file.kind is not FileKind.TEXT:
@@ -77,8 +81,8 @@ def _follow_up(assignment: Assignment, journal: Journal, call: Call, arguments: 
 
 
 def _first_mention(journal: Journal, id: str) -> tuple[Message, File]:
-    """Only this conversation's files can be named, whatever else the bucket holds."""
-    for message in journal.messages:
+    """Only this conversation's files can be named, whatever else the bucket holds, and none that is withheld."""
+    for message in journal.history.messages:
         for enclosure in message.files:
             if enclosure.file.id == id:
                 return message, enclosure.file

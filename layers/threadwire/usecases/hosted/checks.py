@@ -11,14 +11,17 @@ from threadwire.core.base.text import cut, one_line
 from threadwire.core.config import Binding
 from threadwire.core.config.agent import Agent, Child
 from threadwire.core.config.tool import Tool
+from threadwire.core.hosted.caller import Caller
 from threadwire.core.hosted.finding import Finding
 from threadwire.core.hosted.reply import ModelError, Trouble
 from threadwire.core.hosted.team import library_tools, team
+from threadwire.core.linking.servers import of_tool
 from threadwire.usecases.hosted import knowledge
 from threadwire.usecases.hosted.assignment import Host
 from threadwire.usecases.hosted.ledger import Ledger
 from threadwire.usecases.hosted.round_trip import round_trip
 from threadwire.usecases.hosted.toolbox import listing, live_uses, reachable
+from threadwire.usecases.linking.accounts import shared_credential
 
 _SAID_UNITS = 500
 _MODEL_FIXES = {
@@ -93,7 +96,9 @@ def _tool_checks(subject: str, host: Host, agent: Agent, tool: Tool) -> Iterator
         return finding
 
     spec = tool.spec
-    if spec.mcp:
+    if spec.mcp and tool.acts_as_person:
+        yield _Check(subject, lambda: "lists its tools to each person who has signed in", "", is_probed=False)
+    elif spec.mcp:
         yield _Check(subject, partial(_server, host, agent, tool), "Check its url, its token and allowedTools.")
     elif spec.function:
         yield _Check(subject, partial(access, "may be invoked"), "Check its ARN, and who may invoke it.")
@@ -113,7 +118,9 @@ def _secret(host: Host, path: str) -> str:
 
 def _server(host: Host, agent: Agent, tool: Tool) -> str:
     assert tool.spec.mcp
-    offers, left_out = listing(host, agent, tool, max_age=0)
+    shared = of_tool(tool)
+    caller = Caller(shared_credential(host.services, shared) if shared else None)
+    offers, left_out = listing(host, agent, tool, max_age=0, caller=caller)
     names = {offer.remote_name for offer in offers} | {name for name, _ in left_out}
     if missing := sorted({*(tool.spec.mcp.allowed_tools or ()), *tool.spec.mcp.read_only_tools} - names):
         raise AgentError(Fault.REJECTED, f"the server has no tool named {', '.join(missing)}")

@@ -1,12 +1,14 @@
 """One conversation's transcript in the table."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from threadwire.core.agents.messages import AgentError, Fault
 from threadwire.core.base.records import Save, Write
 from threadwire.core.hosted import results
 from threadwire.core.hosted.lookups import Lookup
 from threadwire.core.hosted.messages import Call, History, Message
+from threadwire.core.hosted.privacy import seen_by
 from threadwire.core.hosted.results import Result
 from threadwire.core.hosted.transcript import Entry, HostedSession, Run, RunOutcome, unanswered
 from threadwire.usecases.hosted import charging
@@ -22,8 +24,10 @@ class Journal:
         self.session = session
         self.files = Files(assignment)
         self.messages: list[Message] = []  # as they are stored
-        self.history = History()  # those that were said
+        self.history = History()  # those that were said, as the model may read them on this person's turn
         self.lookups: list[Lookup] = []  # the others
+        self._person = assignment.conversation.principal
+        self._has_read_private = False
         self._take_in(self._read())
 
     @property
@@ -37,6 +41,7 @@ class Journal:
     def write(self, *messages: Message, also: Sequence[Write] = ()) -> None:
         """Store the session as it stands and these messages, all or none."""
         session = self.session
+        messages = tuple(map(self._marked, messages))
         entries = [
             Save(Entry(thread=session.thread, conversation=session.id, index=index, message=message))
             for index, message in enumerate(messages, session.length)
@@ -56,9 +61,8 @@ class Journal:
     def write_result(self, call: Call, result: Result) -> None:
         files = (*self.run.answer_files, *self.files.enclose(result.files))
         attached = tuple(map(self.files.kept, result.attached))
-        self._leave_call(
-            Message("tool", result.text, call_id=call.id, failed=result.failed, files=files, attached=attached)
-        )
+        message = Message("tool", result.text, call_id=call.id, failed=result.failed, files=files, attached=attached)
+        self._leave_call(replace(message, private_to=self._person) if result.is_private else message)
 
     def end_early(self, outcome: RunOutcome, sentence: str = "", also: Sequence[Write] = ()) -> None:
         """End the turn without an answer, leaving no call without a result and no message without a reply."""
@@ -78,13 +82,18 @@ class Journal:
         self.write(*messages, also=[*also, *(charge.write for charge in charges)])
         charging.count(self._assignment, charges)
 
+    def _marked(self, message: Message) -> Message:
+        """A model's reasoning can repeat any result that it has read."""
+        return replace(message, private_to=self._person) if message.reasoning and self._has_read_private else message
+
     def _take_in(self, messages: Sequence[Message]) -> None:
         self.messages += messages
         for message in messages:
             if message.role == "context":
                 self.lookups.append(Lookup.model_validate_json(message.text))
             else:
-                self.history.add(message)
+                self.history.add(seen_by(message, self._person))
+                self._has_read_private |= bool(self._person) and message.private_to == self._person
 
     def _read(self) -> list[Message]:
         session = self.session

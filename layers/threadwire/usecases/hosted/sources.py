@@ -13,7 +13,7 @@ from threadwire.core.hosted.transcript import HostedSession
 from threadwire.usecases.hosted import knowledge, memories, screen
 from threadwire.usecases.hosted.assignment import Assignment
 from threadwire.usecases.hosted.model_calls import OverLimit
-from threadwire.usecases.hosted.toolbox import Listing, Offer, listing, live_uses, offered
+from threadwire.usecases.hosted.toolbox import Listing, Offer, listing, listing_for, live_uses, offered
 
 
 class Gathered(NamedTuple):
@@ -64,7 +64,7 @@ def gather(assignment: Assignment, session: HostedSession) -> Gathered:
     seen = [start(Note.SCREEN_UNREAD, partial(view, assignment)) for view in views]
     passages = start(Note.KNOWLEDGE_UNREAD, partial(knowledge.passages, host, agent, run.words))
     servers = {
-        tool.id: start(Note.TOOLS_UNLISTED, partial(listing, host, agent, tool)) for tool in tools if tool.spec.mcp
+        tool.id: start(Note.TOOLS_UNLISTED, partial(listing_for, assignment, tool)) for tool in tools if tool.spec.mcp
     }
     fetches.finish()
 

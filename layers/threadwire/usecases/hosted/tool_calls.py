@@ -3,19 +3,24 @@
 import json
 from collections.abc import Callable, Mapping
 
-from threadwire.core.agents.messages import Attached, Pause, Question, ToolCall, ToolRequest
+from threadwire.core.agents.messages import AgentError, Attached, Pause, Question, ToolCall, ToolRequest
 from threadwire.core.base import limits
 from threadwire.core.base.ports import Json
+from threadwire.core.base.records import Save
 from threadwire.core.base.redact import redact_tool_result
 from threadwire.core.base.text import size
 from threadwire.core.config.tool import Tool
 from threadwire.core.hosted import attachments, builtin, results
 from threadwire.core.hosted.arguments import BadArguments, checked, http_request, refuse_undeclared
+from threadwire.core.hosted.caller import Caller
 from threadwire.core.hosted.messages import Call
+from threadwire.core.hosted.privacy import SIGNED_IN
 from threadwire.core.hosted.results import Result
 from threadwire.core.hosted.transcript import result_event
+from threadwire.core.linking.ports import NotLinked
 from threadwire.usecases.hosted.assignment import Assignment
 from threadwire.usecases.hosted.builtin_tools import BUILTIN_TOOLS
+from threadwire.usecases.hosted.callers import call_entry, caller_of, credential_for, is_personal_child
 from threadwire.usecases.hosted.delegation import Delegation, OpenChild
 from threadwire.usecases.hosted.journal import Journal
 from threadwire.usecases.hosted.stream import Listener
@@ -41,11 +46,13 @@ class ToolCalls:
         elif run.started:
             outcome = results.unknown("Threadwire was interrupted during the call")
         else:
-            outcome = self._start(call, offers().get(call.name))
+            outcome = self._start_or_go_on(call, offers())
         if isinstance(outcome, Pause):
             run.pause, run.answer = outcome, None
             self._journal.write()
             return
+        if run.child and is_personal_child(self._assignment, run.child):
+            outcome = outcome._replace(is_private=True)
         result = results.bounded(outcome, self._assignment.agent.spec.limits.max_tool_result_bytes)
         self._journal.write_result(call, self._admit_attachments(result))
         self._listener.tell(ToolCall(call.id, call.name, call.arguments))
@@ -65,6 +72,19 @@ class ToolCalls:
                 admitted.append(file)
                 so_far[file.id] = file
         return result._replace(attached=tuple(admitted))
+
+    def _start_or_go_on(self, call: Call, offers: Mapping[str, Offer]) -> Result | Pause:
+        run = self._journal.run
+        # The model may name a tool that it saw on another person's turn, of a server that this one has not linked.
+        stand_ins = (each for name, each in offers.items() if each.signs_in and call.name.startswith(f"{name}_"))
+        offer = offers.get(call.name) or next(stand_ins, None)
+        if run.pause and run.pause.sign_in:
+            run.pause = run.answer = None  # that answer is no approval
+            if offer is None:
+                return Result(SIGNED_IN)
+        if offer and offer.tool and offer.signs_in:
+            return self._sign_in(call, offer.tool, NotLinked())
+        return self._start(call, offer)
 
     def _start(self, call: Call, offer: Offer | None) -> Result | Pause:
         if offer is None:
@@ -90,18 +110,40 @@ class ToolCalls:
             refuse_undeclared(arguments, offer.schema)
         if http := tool.spec.http:
             http_request(http.method, http.url, http.query, arguments)
+        run = self._journal.run
+        approver = run.answer.actor.id if run.answer and run.answer.actor else ""
+        try:
+            caller = caller_of(self._assignment, tool, approver)
+            if caller.credential:
+                caller.credential.token()
+        except NotLinked as missing:
+            return self._sign_in(call, tool, missing)
+        except AgentError as error:
+            return results.not_run(error.detail)
         if offer.needs_approval and (obstacle := self._approval(call, offer, arguments)):
             return obstacle
         self._leave_to_successor(tool.spec.timeout)
         self._listener.tell(ToolCall(call.id, call.name, call.arguments))
-        self._journal.run.started = True
-        self._journal.write()
+        run.started = True
+        self._journal.write(also=[Save(call_entry(self._assignment, call, caller, approver))])
         self._listener.check()  # a Stop may have come during the write
-        return self._run(offer, tool, arguments)
+        try:
+            return self._run(offer, tool, arguments, caller)._replace(is_private=tool.acts_as_person)
+        except NotLinked as missing:
+            run.started = False
+            return self._sign_in(call, tool, missing)
 
-    def _run(self, offer: Offer, tool: Tool, arguments: Json) -> Result:
+    def _sign_in(self, call: Call, tool: Tool, missing: NotLinked) -> Result | Pause:
+        credential = credential_for(self._assignment, tool)
+        assert credential
+        try:
+            return Pause(dialect=DIALECT, request_id=call.id, sign_in=credential.sign_in(missing))
+        except AgentError as error:
+            return results.not_run(error.detail)
+
+    def _run(self, offer: Offer, tool: Tool, arguments: Json, caller: Caller) -> Result:
         most = self._assignment.agent.spec.limits.max_tool_result_bytes + _OVERLAP
-        result = self._assignment.host.tools.run(tool, offer.remote_name, arguments, most)
+        result = self._assignment.host.tools.run(tool, offer.remote_name, arguments, most, caller)
         self._assignment.log("tool_called", tool=offer.spec.name, failed=result.failed)
         if not tool.spec.redact:
             return result
@@ -112,7 +154,8 @@ class ToolCalls:
         """None once a person has approved exactly this call."""
         run = self._journal.run
         shown = ToolRequest(id=call.id, name=call.name, arguments=json.dumps(arguments, ensure_ascii=False))
-        pause = Pause(dialect=DIALECT, request_id=f"{call.id}.{offer.fingerprint}", tools=(shown,))
+        only_by = self._assignment.conversation.principal if offer.tool and offer.tool.acts_as_person else ""
+        pause = Pause(dialect=DIALECT, request_id=f"{call.id}.{offer.fingerprint}", tools=(shown,), only_by=only_by)
         if not (run.pause and run.answer):
             reason = self._cannot_show(pause)
             return results.not_run(f"it needs approval, and {reason}") if reason else pause
