@@ -5,7 +5,6 @@ from datetime import UTC, datetime
 import pytest
 
 from tests.simulation import hosted_scenario
-from tests.simulation.chaos import DEATHS
 from tests.simulation.hosted import HostedWorld
 from threadwire.core.base import limits
 from threadwire_sandbox.slack import ALERTS, CHANNEL, DM, GUEST, LEAD
@@ -28,7 +27,7 @@ def attaching(plan):
         return calls, [world.slack.file_bytes[id][:7] for id in ids], broken
 
 
-@pytest.mark.parametrize("fault", [*DEATHS, "time out after"])
+@pytest.mark.parametrize("fault", ["die after", "time out after"])
 def test_an_attached_file_is_uploaded_once_whichever_call_fails_from_its_keeping_on(fault):
     calls, uploads, broken = attaching({})
     assert (uploads, broken) == ([b"rows of"], [])
