@@ -6,12 +6,20 @@ import re
 from tests.simulation.world import World
 from threadwire.core.base.edge import HttpRequest
 from threadwire.core.base.metrics import Metric
+from threadwire.core.chat.ids import ThreadId
 from threadwire.usecases.edge.receive import Edge
 from threadwire.usecases.edge.webhooks import receive_webhook
+from threadwire.usecases.operations.forget import forget_thread
 from threadwire_sandbox.slack import CHANNEL
 from threadwire_sandbox.slack.delivery import SIGNING_SECRET
 
 ACCOUNT = "123456789012"
+
+
+def forget(world, root):
+    thread = ThreadId.of(root.channel, root.ts)
+    world.invoke("sweeps", lambda it, _: forget_thread(it.store, thread, world.clock.now, bucket=it.bucket))
+    world.run(5)
 
 
 class AlertWorld(World):

@@ -17,6 +17,7 @@ from threadwire.core.base import limits
 from threadwire.core.base.audit import AuditEntry
 from threadwire.core.base.model import Model
 from threadwire.core.base.records import Key, Record, thread_partition
+from threadwire.core.base.redact import redact
 from threadwire.core.base.text import counted, size
 from threadwire.core.chat import sentences
 from threadwire.core.chat.buttons import Action, Button
@@ -58,7 +59,6 @@ _REASONS = {
 
 class FollowUp(Model):
     id: str
-    binding: str
     ask: Ask  # a person's whole message; or an agent's note, with the `ts` of the message that it was answering
     question: str
     times: list[float]  # more than one until someone has chosen
@@ -69,6 +69,11 @@ class FollowUp(Model):
     @property
     def is_agents(self) -> bool:
         return self.ask.source != "person"
+
+    @property
+    def quote(self) -> str:
+        """An agent may have copied a secret from a tool's result."""
+        return redact(self.question) if self.is_agents else self.question
 
     @property
     def due(self) -> float:
@@ -114,12 +119,12 @@ class Agenda:
     def find(self, id: str) -> FollowUp | None:
         return next(iter(self.those(lambda each: each.id == id)), None)
 
-    def add(self, id: str, binding: Binding, ask: Ask, later: Later) -> FollowUp:
+    def add(self, id: str, ask: Ask, later: Later) -> FollowUp:
         """Raises `Refused`."""
         if len(self.stored.waiting) >= limits.FOLLOW_UPS:
             raise Refused(f"This thread has {counted(limits.FOLLOW_UPS, 'follow-up')} waiting. Cancel one first.")
         _check_size(ask)
-        follow_up = FollowUp(id=id, binding=binding.id, ask=ask, **later._asdict())
+        follow_up = FollowUp(id=id, ask=ask, **later._asdict())
         self.stored.waiting.append(follow_up)
         self._show_waiting(follow_up)
         self._audit(follow_up, "follow_up_set", "by_agent" if follow_up.is_agents else "by_person", ask.author)
@@ -203,7 +208,7 @@ class Agenda:
             sentence = f"⏰ The agent will check again at {local_time(follow_up.due)}."
         else:
             sentence = f"⏰ Follow-up set for {local_time(follow_up.due)}."
-        quote = follow_up.question if follow_up.is_agents else ""
+        quote = follow_up.quote if follow_up.is_agents else ""
         self._post(Notice(sentence=sentence, quote=quote, buttons=buttons), follow_up.id)
         self.plan.head(self.stored.thread).keep_for(follow_up.due - self.plan.now + limits.DAY, self.plan.now)
         self._save()
@@ -212,7 +217,7 @@ class Agenda:
         follow_up.announced_at = self.plan.now
         who = "The agent is checking again" if follow_up.is_agents else "Following up"
         whom = f" for {sentences.person(follow_up.ask.author)}" if follow_up.ask.author else ""
-        post = self._post(Notice(sentence=f"⏰ {who}{whom}:", quote=follow_up.question))
+        post = self._post(Notice(sentence=f"⏰ {who}{whom}:", quote=follow_up.quote))
         post.announce = {"follow_up": follow_up.id, "thread": self.stored.thread}
         self._post(Notice(sentence=f"⏰ This follow-up came due at {local_time(self.plan.now)}."), follow_up.id)
         self._save()
@@ -234,7 +239,7 @@ class Agenda:
             at=self.plan.now,
             event=event,
             thread=self.stored.thread,
-            binding=follow_up.binding,
+            binding=follow_up.ask.binding,
             person=person,
             outcome=outcome,
             correlation_id=self.plan.correlation_id,

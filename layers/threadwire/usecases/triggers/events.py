@@ -11,6 +11,7 @@ from threadwire.core.triggers.schedules import ScheduleState
 from threadwire.core.triggers.sources import Offer, for_hooks, offers_of_event
 from threadwire.usecases.base.services import Services
 from threadwire.usecases.triggers.follow_ups import take_due_follow_ups, take_follow_up_posted
+from threadwire.usecases.triggers.graphs import order_graph
 from threadwire.usecases.triggers.planning import carry_out
 from threadwire.usecases.triggers.schedules import take_due_schedule, take_run_posted
 
@@ -47,6 +48,7 @@ def take_posted(services: Services, queued: QueuedEvent) -> None:
         take_follow_up_posted(services, queued)
     elif binding := services.config.binding(posted["binding"]):
         carry_out(services, binding, queued.correlation_id, lambda plan: cards.plan_posted(plan, binding, posted))
+        order_graph(services, queued)
 
 
 def take_due(services: Services, key: Key) -> None:

@@ -22,6 +22,7 @@ from threadwire.core.triggers.later import Later, Refused, checked_wait, read_la
 from threadwire.core.triggers.plan import Plan
 from threadwire.core.triggers.rules import short_hash
 from threadwire.core.turn.session import Session, Turn
+from threadwire.usecases.base.channels import bindings_of
 from threadwire.usecases.base.inbox import Change
 from threadwire.usecases.base.permissions import refuses_action
 from threadwire.usecases.base.services import Services
@@ -37,7 +38,7 @@ def put_off(services: Services, head: Head, binding: Binding, ask: Ask) -> Chang
     try:
         if not (later := _read_later(services, ask)):
             return None
-        Agenda.read(plan, ask.thread).add(short_hash(ask.message_id), binding, ask, later)
+        Agenda.read(plan, ask.thread).add(short_hash(ask.message_id), ask, later)
     except Refused as refusal:
         Agenda.read(plan, ask.thread).tell_refusal(refusal)
     head.pass_over(ask.ts, ask.at)  # so it is context for the next turn, like all else that people see
@@ -58,7 +59,8 @@ def set_for_agent(
         agenda.count_agents(turn.id, is_attended=turn.source == "person")
         # No person wrote it, so it gets nobody's credentials. Whoever led to it still counts as having asked.
         ask = Ask(thread=thread, at=plan.now, ts=turn.asks[0], source="bot", author=turn.requester, text=note)
-        return agenda.add(id, binding, ask, Later(note, [plan.now + checked_wait(minutes * limits.MINUTE)]))
+        ask.address_to(binding)
+        return agenda.add(id, ask, Later(note, [plan.now + checked_wait(minutes * limits.MINUTE)]))
 
     thread = ThreadId(conversation.thread)
     due = datetime.fromtimestamp(_change(services, thread, conversation.correlation_id, add, binding).due, UTC)
@@ -195,8 +197,8 @@ def _turn_at_work(services: Services, conversation: Conversation) -> Turn:
 
 
 def _binding_or_end(services: Services, follow_up: FollowUp) -> Binding | End:
-    binding, switches = services.binding_of(follow_up.ask.thread.channel), Switches.read(services.store)
-    if not binding or binding.id != follow_up.binding:
+    bindings, switches = bindings_of(services, follow_up.ask.thread.channel), Switches.read(services.store)
+    if not (binding := next((each for each in bindings if each.id == follow_up.ask.binding), None)):
         return End.NO_BINDING
     was_paused = binding.id in switches.paused or switches.paused_at.get(binding.id, 0) >= follow_up.ask.at
     return End.PAUSED if was_paused else binding
