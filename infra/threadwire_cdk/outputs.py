@@ -1,7 +1,11 @@
 """How a deployment is found: by its stack's name, and these output keys."""
 
+from typing import Annotated
+
+from threadwire.core.config.values import shaped
+
 DEFAULT_STACK = "Threadwire"
-STACK_NAME = r"[A-Za-z][A-Za-z0-9-]{0,63}"
+StackName = Annotated[str, shaped(r"[A-Za-z][A-Za-z0-9-]*", 64, "letters, digits and -, starting with a letter")]
 CONFIG_FILE = "config.json"  # `Config.dumps()`, at the top of the code, which is where Lambda starts a function
 
 SLACK_REQUEST_URL = "SlackRequestUrl"

@@ -40,7 +40,6 @@ CertificateArn = Annotated[
     str, _aws_id(r"arn:aws[a-z-]*:acm:[a-z0-9-]+:\d{12}:certificate/[\w-]+", "the ARN of an ACM certificate")
 ]
 HostName = Annotated[str, _aws_id(r"([a-z0-9-]+\.)+[a-z0-9-]+", "a lower-case host name, such as bot.example.com")]
-StackName = Annotated[str, shaped(outputs.STACK_NAME, 64, "letters, digits and -, starting with a letter")]
 Email = Annotated[str, shaped(r"[^@\s]+@[^@\s]+", 254, "one email address")]
 
 
@@ -83,5 +82,5 @@ class Settings(_Settings):
 class AppSettings(Settings):
     """With the two that a team's own CDK app gives in its code."""
 
-    stack: StackName = outputs.DEFAULT_STACK
+    stack: outputs.StackName = outputs.DEFAULT_STACK
     config: str = "config"

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from importlib import import_module
 
 from threadwire_cli.base.errors import CommandError
+lazy from threadwire.core.config import ConfigError
 
 # Each command is the module `threadwire_cli.commands.<name>`, with `add_arguments(parser)` and `run(args) -> int`.
 # Only the chosen one is imported, so that none pays for the libraries of another.
@@ -51,8 +52,6 @@ def main(argv: Sequence[str] | None = None) -> int:
             command = import_module(f"threadwire_cli.commands.{name.replace('-', '_')}")
             command.add_arguments(options)
     args = parser.parse_args(arguments or ["--help"])
-
-    from threadwire.core.config import ConfigError
 
     try:
         code = int(command.run(args))

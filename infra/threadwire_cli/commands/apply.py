@@ -1,7 +1,6 @@
 """`threadwire apply`: make a config live without a deploy, show what that would change, or undo it."""
 
 import argparse
-from typing import TYPE_CHECKING
 
 from threadwire.core.base import limits
 from threadwire.core.base.records import Conflict
@@ -14,10 +13,8 @@ from threadwire_cli.base import project
 from threadwire_cli.base.errors import CommandError
 from threadwire_cli.base.output import progress
 from threadwire_cli.reports import config_changes
-
-if TYPE_CHECKING:
-    from threadwire.usecases.operations.config_history import History
-    from threadwire_cli.deployment.stack import Stack
+lazy from threadwire.usecases.operations.config_history import History
+lazy from threadwire_cli.deployment.stack import Stack
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -31,8 +28,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from threadwire_cli.deployment.stack import Stack
-
     if args.rollback and args.config:
         raise CommandError("--rollback returns to the config before the latest apply, so it takes no --config.")
     with deployment.connect(args) as target:

@@ -4,8 +4,7 @@ import argparse
 from pathlib import Path
 
 from threadwire.core.config.values import ChannelId, Name, Url
-from threadwire_cdk.outputs import DEFAULT_STACK
-from threadwire_cdk.settings import StackName
+from threadwire_cdk.outputs import DEFAULT_STACK, StackName
 from threadwire_cli.base import new_project
 from threadwire_cli.base.errors import CommandError
 from threadwire_cli.base.new_project import CONFIG, MANIFEST, SCHEMA

@@ -13,12 +13,12 @@ The AWS SDK is imported only by `connect`, so that `--help` stays quick.
 import argparse
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING
 
 from threadwire_cli.base import project
-
-if TYPE_CHECKING:
-    from threadwire_cli.deployment.base import Deployment
+lazy from threadwire_cli.deployment.base import Deployment
+lazy from threadwire_cli.deployment.faults import explained
+lazy from threadwire_cli.deployment.sandbox import Sandbox
+lazy from threadwire_cli.deployment.stack import Stack
 
 SANDBOX_URL = "http://127.0.0.1:8750"
 
@@ -41,10 +41,6 @@ def add_account_arguments(group: argparse._ActionsContainer) -> None:
 @contextmanager
 def connect(args: argparse.Namespace) -> Iterator[Deployment]:
     """Whatever AWS refuses inside the block leaves it as a one-line `CommandError`."""
-    from threadwire_cli.deployment.faults import explained
-    from threadwire_cli.deployment.sandbox import Sandbox
-    from threadwire_cli.deployment.stack import Stack
-
     with explained():
         if args.sandbox is not None:
             yield Sandbox(args.sandbox)

@@ -2,12 +2,10 @@
 
 from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from threadwire.core.base import resources
-
-if TYPE_CHECKING:
-    from threadwire_cli.deployment.base import Deployment
+lazy from threadwire_cli.deployment.base import Deployment
 
 
 def unset(target: Deployment, wanted: Iterable[str]) -> list[str]:

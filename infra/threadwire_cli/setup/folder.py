@@ -10,7 +10,8 @@ from threadwire.adapters.config.files import load_config
 from threadwire.core.config import Config
 from threadwire.core.config.values import ChannelId, Name, Url
 from threadwire_cdk.context import parsed, read_settings
-from threadwire_cdk.settings import AppSettings, Email, StackName
+from threadwire_cdk.outputs import StackName
+from threadwire_cdk.settings import AppSettings, Email
 from threadwire_cli.base import new_project, project
 from threadwire_cli.base.errors import CommandError
 from threadwire_cli.base.questions import agrees, checked, given

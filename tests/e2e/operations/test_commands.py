@@ -244,7 +244,7 @@ def test_a_bot_token_that_cannot_be_checked_replaces_a_stored_one_only_when_told
     with stub(lambda _: reply) as slack:
         target = Sandbox(box.url)
         target.environment = {**target.environment, resources.SLACK_API: slack.url}
-        monkeypatch.setattr("threadwire_cli.deployment.sandbox.Sandbox", lambda _: target)
+        monkeypatch.setattr("threadwire_cli.deployment.Sandbox", lambda _: target)
         assert "--no-check" in run("secret", "set", "slack/botToken", stdin="xoxb-other").refusal
         assert target.secrets.get("default/slack/botToken") == BOT_TOKEN
         assert run("secret", "set", "slack/botToken", "--no-check", stdin=BOT_TOKEN).code == 0

@@ -6,6 +6,8 @@ from pathlib import Path
 from threadwire.core.base import limits
 from threadwire.core.config import Config, ConfigError
 from threadwire.core.config.faults import Document
+lazy from threadwire.core.config.agent import Agent
+lazy from threadwire.core.hosted.runbooks import build_index
 
 
 class _Unusable(Exception):
@@ -18,9 +20,6 @@ def index_runbooks(config: Config, directory: Path, documents: Iterable[Document
     for document in documents:
         if document.data["kind"] != "Agent":
             continue
-        from threadwire.core.config.agent import Agent
-        from threadwire.core.hosted.runbooks import build_index
-
         agent = Agent.model_validate(document.data)
         if (knowledge := agent.spec.knowledge) and knowledge.runbooks:
             try:
@@ -32,8 +31,6 @@ def index_runbooks(config: Config, directory: Path, documents: Iterable[Document
 
 
 def runbook_folders(config: Config, directory: Path) -> list[Path]:
-    from threadwire.core.config.agent import Agent
-
     known = (agent.spec.knowledge for agent in config.resources(Agent))
     return [directory / knowledge.runbooks for knowledge in known if knowledge and knowledge.runbooks]
 

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
+lazy from difflib import get_close_matches
+lazy from unicodedata import normalize
 
 from threadwire.core.base.text import printable
 
@@ -58,9 +60,6 @@ def field_name(path: FieldPath) -> str:
 
 def suggestion(word: str, choices: Iterable[str]) -> str:
     """A question that offers the choice nearest to `word`, or nothing if none is near."""
-    from difflib import get_close_matches
-    from unicodedata import normalize
-
     by_lower_case = {choice.lower(): choice for choice in choices}
     near = get_close_matches(normalize("NFKC", word[:320]).lower(), by_lower_case, n=1)
     return f" Did you mean {by_lower_case[near[0]]}?" if near else ""
