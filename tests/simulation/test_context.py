@@ -250,3 +250,11 @@ def test_the_summary_has_its_period_and_loses_what_is_erased_or_old(world):
     world.sweep("retention")
     world.run(20)
     assert [item for item in stored(world) if item["pk"]["S"].startswith("context#")] == []
+
+
+def test_a_text_file_counts_in_what_the_agent_knew(world):
+    root = world.slack.mention("read it", files=[world.slack.file("app.log", b"one line of a log\n" * 200)])
+    world.settle()
+
+    [view] = knew(world, root)
+    assert view["sections"]["files"] > 800 > view["sections"]["sent_message"]

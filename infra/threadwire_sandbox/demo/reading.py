@@ -7,7 +7,7 @@ from threadwire.core.base.untrusted import TAG
 
 _AUTHOR_LINE = re.compile(r"^\[Slack: .*\n", re.MULTILINE)
 # Only Threadwire's own lines start at the margin: what others wrote is indented inside its block.
-_CONTEXT = re.compile(rf"^<{TAG} .*?^</{TAG}>$|^\[(Threadwire |Attached: )[^\n]*\]$", re.MULTILINE | re.DOTALL)
+_CONTEXT = re.compile(rf"^<{TAG} .*?^</{TAG}>$|^\[(?!Slack: )[^\n]*\]$", re.MULTILINE | re.DOTALL)
 
 
 _TEXT_FILE = re.compile(r"^- file: (.*) \(\w+\), [\d,]+ bytes, (.*)$", re.MULTILINE)

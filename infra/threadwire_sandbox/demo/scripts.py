@@ -158,6 +158,8 @@ def script_for(turn: Turn) -> Script:
     """The first known word that a person wrote decides. What no person wrote is the schedule, or an alert."""
     if not turn.from_person:
         return report if "Report on the night" in turn.text else investigate
+    if turn.text.startswith("Look at the message"):  # the shortcut
+        return diagnose
     words = re.findall(r"\w+", turn.text.lower())
     otherwise = read_files if turn.text_files or turn.other_files else introduce
     return next((_BY_WORD[word] for word in words if word in _BY_WORD), otherwise)

@@ -31,7 +31,7 @@ def _author(message: Message, user: User | None) -> str:
 def _icon(message: Message, author: str) -> str | None:
     """None for the app's own. The page loads nothing from elsewhere, so an initial stands in for an icon's URL."""
     icons = message.extras.get("icons", {})
-    if message.ours and not icons:
+    if (message.ours or message.user == BOT_USER) and not icons:
         return None
     emoji = text.emoji(icons.get("emoji", "").strip(":"))
     return author[0] if emoji.startswith(":") else emoji

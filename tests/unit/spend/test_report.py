@@ -87,3 +87,9 @@ def test_a_models_name_stays_text_in_a_spreadsheet(name):
 
     heading, row = csv.reader(out.getvalue().splitlines())
     assert len(row) == len(heading) and row[0][0] in "'a" and row[0].endswith(name[-1])
+
+
+def test_in_a_thread_with_two_agents_a_vote_goes_to_the_one_that_answered():
+    spend = add_up([], [ended("a", binding="db/dba"), vote("a", "U2", "useful")], [Grouping.BINDING])
+
+    assert {name: figures.useful for name, figures in spend.rows.items()} == {("db/dba",): 1}

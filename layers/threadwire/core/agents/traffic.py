@@ -25,6 +25,8 @@ class Traffic(Model):
         traffic = cls(left_out=request.left_out, recap=request.context_tokens if is_recap else 0)
         traffic._add(Section.SENT_CONTEXT, request.context_tokens)
         traffic._add(Section.SENT_MESSAGE, tokens(request.text) - request.context_tokens)
+        # What an image or a document comes to depends on a model that we do not know.
+        traffic._add(Section.FILES, sum(tokens(file.excerpt) for file in request.files))
         return traffic
 
     def add_reply(self, output: Output, pause: Pause | None, answer: Answer | None) -> None:

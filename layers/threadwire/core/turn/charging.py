@@ -8,8 +8,8 @@ from threadwire.core.turn.transitions import Phase
 def charge(state: ThreadState) -> None:
     """The charges are stored together with the turn's end, and so exactly once."""
     turn = state.turn
-    binding, price = (state.binding.id, state.binding.spec.agent.price) if state.route else (state.head.binding, None)
-    payer = Payer(state.head.thread, binding, turn.correlation_id)
+    payer = Payer(state.head.thread, turn.binding or state.head.binding, turn.correlation_id)
+    price = state.binding.spec.agent.price if state.route else None
     for each in payer.for_task(turn.id, turn.usage, price, state.now):
         state.writes[each.key()] = each.write
         state.effects += each.counts()

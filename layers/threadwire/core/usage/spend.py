@@ -78,12 +78,12 @@ class _Table:
         self.rows: defaultdict[tuple[str, ...], _Sums] = defaultdict(_Sums)
         self.total = _Sums()
 
-    def sums_for(self, record: AuditEntry | Charge, models: Iterable[str]) -> list[_Sums]:
+    def sums_for(self, binding: str, at: float, models: Iterable[str]) -> list[_Sums]:
         """A turn that used two models is in the row of each, and once in the total."""
         values = {
-            Grouping.NAMESPACE: record.binding.partition("/")[0],
-            Grouping.BINDING: record.binding,
-            Grouping.DAY: datetime.fromtimestamp(record.at, UTC).date().isoformat(),
+            Grouping.NAMESPACE: binding.partition("/")[0],
+            Grouping.BINDING: binding,
+            Grouping.DAY: datetime.fromtimestamp(at, UTC).date().isoformat(),
         }
         names = {tuple(values.get(grouping, model) for grouping in self._by) for model in models}
         return [self.total, *(self.rows[name] for name in names)]
@@ -97,24 +97,26 @@ def add_up(charges: Iterable[Charge], entries: Iterable[AuditEntry], by: Sequenc
         models_of_turn[charge.thread, charge.correlation_id].add(charge.model)
         _add_charge(table, charge)
 
-    models_of_answer: dict[object, set[str]] = {}
+    answered: dict[object, tuple[str, set[str]]] = {}  # the Binding and the models of each turn, by its id
     votes: dict[tuple[str, str, str], AuditEntry] = {}
     for entry in entries:
         if entry.event == "turn_ended":
-            models = models_of_answer[entry.details.get("turn")] = models_of_turn[entry.thread, entry.correlation_id]
+            models = models_of_turn[entry.thread, entry.correlation_id]
+            answered[entry.details.get("turn")] = entry.binding, models
             _add_turn(table, entry, models)
         elif entry.event == "vote":
             votes[entry.thread, entry.person, str(entry.details.get("answer", ""))] = entry
 
     for (_, _, answer), vote in votes.items():
-        for sums in table.sums_for(vote, models_of_answer.get(answer.rpartition(".")[0]) or {""}):
+        binding, models = answered.get(answer.rpartition(".")[0], (vote.binding, set()))
+        for sums in table.sums_for(binding, vote.at, models or {""}):
             sums.useful += vote.outcome == Action.USEFUL
             sums.not_useful += vote.outcome == Action.NOT_USEFUL
     return Spend({name: table.rows[name].figures() for name in sorted(table.rows)}, table.total.figures())
 
 
 def _add_charge(table: _Table, charge: Charge) -> None:
-    for sums in table.sums_for(charge, {charge.model}):
+    for sums in table.sums_for(charge.binding, charge.at, {charge.model}):
         sums.input += charge.usage.input
         sums.cached += charge.usage.cached
         sums.output += charge.usage.output
@@ -125,7 +127,7 @@ def _add_charge(table: _Table, charge: Charge) -> None:
 
 
 def _add_turn(table: _Table, ended: AuditEntry, models: set[str]) -> None:
-    for sums in table.sums_for(ended, models or {""}):
+    for sums in table.sums_for(ended.binding, ended.at, models or {""}):
         sums.turns += 1
         if ended.person:
             sums.people.add(ended.person)

@@ -19,7 +19,7 @@ def note(spend: Spend) -> str:
         return ""
     return (
         f"The cost of {counted(spend.total.unpriced_turns, 'turn')} is unknown: the agent reported no tokens, or its "
-        "model has no known price. `price` in the config gives it one."
+        "model has no known price. You can give a model its price in the config."
     )
 
 
