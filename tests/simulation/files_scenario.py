@@ -7,6 +7,7 @@ from tests.simulation.promises import LEFT_OVER, RAN_TWICE, SILENT
 from tests.simulation.scenario import STORMY, Outcome
 from tests.simulation.world import World
 from tests.support.pictures import PDF, picture
+from threadwire.core.chat import sentences
 
 UNSEEN, NOT_UPLOADED, UPLOADED_TWICE = "files kept from the agent untold", "files lost", "files uploaded twice"
 PROMISES = (UNSEEN, NOT_UPLOADED, UPLOADED_TWICE)
@@ -89,7 +90,7 @@ def _shared(world, people):
 def _was_cut_short(world, root):
     unsure = ("lookup_incomplete", "answer_unconfirmed")
     ends = [entry.outcome for entry in world.audit("turn_ended") if entry.thread.endswith(root.ts)]
-    return any(end in unsure for end in ends) or any("could not be delivered" in text for text in world.texts(root))
+    return any(end in unsure for end in ends) or sentences.ANSWER_UNDELIVERED in world.texts(root)
 
 
 def _drawn(world, roots):

@@ -113,3 +113,9 @@ def test_a_value_of_the_wrong_type_anywhere_is_at_worst_an_agent_error(update, d
     with contextlib.suppress(AgentError):
         output = shown(update)
     assert Output.model_validate_json(output.model_dump_json()) == output
+
+
+@pytest.mark.parametrize("key", ["toolResults", "tool_results"])
+def test_langgraphs_tool_results_are_cards_under_either_name(key):
+    output = shown(status("working", {"data": {key: [{"toolCallId": "c1", "name": "disk", "content": "full"}]}}))
+    assert ([(step.name, step.state) for step in output.steps], output.text) == ([("disk", "done")], "")

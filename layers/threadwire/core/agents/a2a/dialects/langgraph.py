@@ -99,5 +99,6 @@ def _all_allow(request: Json, decision: str) -> bool:
 
 
 def _tool_results(part: Json) -> list[Json]:
-    listed = as_list(as_object(part.get("data")).get("tool_results"))
+    data = as_object(part.get("data"))
+    listed = as_list(data.get("toolResults", data.get("tool_results")))  # the second on 0.3, and from older servers
     return [result for result in map(as_object, listed) if "toolCallId" in result]
