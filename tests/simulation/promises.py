@@ -22,6 +22,8 @@ def broken_promises(world, people, approvals_on_record):
         yield from _turns_of(world, written, audit)
         yield from _as_people_see_it(world, people, written, audit)
     for root in people.roots:
+        if not people.exists(root):  # whatever was left to post had no place to go
+            continue
         was_cut_short = any(one.is_deleted for one in people.written if one.root == root.ts)
         yield from _thread(world, root, [entry for entry in audit if entry.thread.endswith(root.ts)], was_cut_short)
     yield from _approvals(world, audit, approvals_on_record)

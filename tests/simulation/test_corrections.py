@@ -94,6 +94,20 @@ def test_a_mention_that_is_edited_in_runs_once_and_a_later_edit_is_only_context(
     assert ["why is payment slow?" in run.request.text for run in world.agent.runs] == [False, True, False]
 
 
+def test_an_edit_that_arrives_after_a_later_one_still_reaches_the_agent(world):
+    root = world.slack.mention("say one")
+    reply = world.reply(root, "say two")
+    world.settle()
+    world.delay_of = lambda payload: 30 if "slow" in str(payload["event"].get("message")) else 0.02
+    edit(world, root, f"{US} say slow")
+    edit(world, reply, "say quick")
+    for text in ("say three", "say four"):
+        world.run(1)
+        world.reply(root, text)
+        world.settle()
+    assert "quick" in world.agent.runs[2].request.text and "slow" in world.agent.runs[3].request.text
+
+
 def test_someone_who_is_told_to_mention_can_edit_the_mention_in(world):
     root = world.slack.mention("say hi")
     reply = world.reply(root, "say more", user=LEAD)

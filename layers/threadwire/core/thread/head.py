@@ -53,7 +53,7 @@ class Head(Record):
     passed_over: str = ""  # the newest message that started nothing
     early_replies_after: str = ""  # the opener's ts, while replies that overtook it have not been picked up
     stopped_at: str = ""  # the ts of the latest `stop`, which holds for earlier messages that arrive after it
-    edits: dict[str, str] = Field(default_factory=dict)  # the latest edited messages, each with the ts of its edit
+    edits: dict[str, int] = Field(default_factory=dict)  # the latest edited messages, each with its edit's number
     told: list[Told] = Field(default_factory=list)
     asking: str = ""  # whose plain reply answers the open question
     question: str = ""  # names that question
@@ -119,8 +119,13 @@ class Head(Record):
         if user not in self.people:
             self.people = [*self.people, user][:_PEOPLE_KEPT]
 
-    def note_edit(self, ts: str, edit_ts: str) -> None:
-        edits = {other: at for other, at in self.edits.items() if other != ts} | {ts: edit_ts}
+    @property
+    def last_edit(self) -> int:
+        return max(self.edits.values(), default=0)
+
+    def note_edit(self, ts: str) -> None:
+        """Edits are numbered as they arrive, which may not be the order in which they were made."""
+        edits = {other: number for other, number in self.edits.items() if other != ts} | {ts: self.last_edit + 1}
         self.edits = dict(list(edits.items())[-limits.CORRECTIONS :])
 
     def note_handle(self, turn: str, handle: str) -> None:

@@ -39,7 +39,7 @@ class RunnerSlots(Record):
         return Key("rates", "places", "investigations")
 
     def take(self, thread: str, claimant: Claimant, runners: Runners, now: float, *, is_owed: bool = False) -> bool:
-        """A task that is being listened to `is_owed` its slot, whoever else wants one."""
+        """A runner that is at work already `is_owed` its slot, whoever else wants one."""
         self._drop_lapsed(now)
         has_it = thread in self.holders and self._claimant(thread) == claimant
         self.holders.pop(thread, None)

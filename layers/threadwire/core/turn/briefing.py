@@ -71,7 +71,7 @@ def gap(head: Head, session: Session, binding: str, asks: Sequence[Ask], *, is_r
     if first.source == "alert" or (not seen and first.ts == head.thread.root):
         return None
     own, sent = {ask.ts for ask in asks}, frozenset(session.sent)
-    edits = (ts for ts, at in head.edits.items() if ts_order(at) > ts_order(session.corrected_until) and ts not in own)
+    edits = (ts for ts, number in head.edits.items() if number > session.last_edit and ts not in own)
     edited = frozenset(ts for ts in edits if ts in sent or ts_order(ts) <= ts_order(seen))
     has_news = not seen or ts_order(max(head.passed_over, session.unsent, key=ts_order)) > ts_order(seen)
     # A read also moves the mark on, which keeps the list of sent messages short.
@@ -88,7 +88,7 @@ def briefed(head: Head, asks: Sequence[Ask], gap: Gap | None, missed: Missed, re
     return Briefed(
         read_until=asks[-1].ts if gap else asks[0].ts if needs_nothing_earlier else "",
         later=list(missed.later),
-        corrected_until=max(head.edits.values(), key=ts_order, default=""),
+        last_edit=0 if gap and any(ts_order(ts) > ts_order(asks[-1].ts) for ts in gap.edited) else head.last_edit,
         is_recap=is_recap,
         left_out=0 if is_recap else missed.left_out + max(request.left_out, _past_the_block(missed)),
     )

@@ -35,7 +35,7 @@ class Briefed(Model):
 
     read_until: str = ""  # the ts up to which the thread was read for it
     later: list[str] = Field(default_factory=list)  # other agents' answers after that, which it holds too
-    corrected_until: str = ""  # the latest edit that it takes in
+    last_edit: int = 0  # that it takes in
     is_recap: bool = False
     is_unread: bool = False  # the thread should have been read, and could not be
     left_out: int = 0  # messages that there was no room for
@@ -137,7 +137,7 @@ class AgentContext(Model):
     # What the agent has taken in: the whole thread up to `seen_ts`, and the later messages in `sent`.
     seen_ts: str = ""
     sent: list[str] = Field(default_factory=list)
-    corrected_until: str = ""  # it knows of the edits that were made up to this ts
+    last_edit: int = 0  # the number of the latest edit that it knows of
 
 
 class Session(Record, AgentContext):
@@ -156,6 +156,7 @@ class Session(Record, AgentContext):
     spent: list[str] = Field(default_factory=list)  # those whose turn has ended
 
     reactions: list[str] = Field(default_factory=list)  # messages that may carry our reaction
+    reaction_emoji: dict[str, str] = Field(default_factory=dict)  # of each of those; format 1 stored none
     reactions_retry_at: float = 0
     notes: dict[str, str] = Field(default_factory=dict)  # the ts of each note's message
     escalated: bool = False
@@ -175,7 +176,7 @@ class Session(Record, AgentContext):
 
     def take_in(self, messages: list[str], briefed: Briefed) -> None:
         self.seen_ts = max(self.seen_ts, briefed.read_until, key=ts_order)
-        self.corrected_until = max(self.corrected_until, briefed.corrected_until, key=ts_order)
+        self.last_edit = max(self.last_edit, briefed.last_edit)
         self.sent = [
             ts for ts in dict.fromkeys([*self.sent, *messages, *briefed.later]) if ts_order(ts) > ts_order(self.seen_ts)
         ]

@@ -82,7 +82,7 @@ def _store(services: Services, claim: Claim, correction: Correction, *, ends_thr
         head.is_gone |= ends_thread
         head.keep_for(limits.IGNORED_KEPT, correction.at)
         if not correction.is_deleted:
-            head.note_edit(correction.ts, correction.edit_ts)
+            head.note_edit(correction.ts)
         offers = _corrected_offers(services.store, correction) if head.opened_by else []
         return Change([correction] if head.rows and is_news else [], [Save(claim), *offers])
 

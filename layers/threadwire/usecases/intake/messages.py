@@ -212,7 +212,7 @@ class _Taking:
         head.pass_over(incoming.ts, incoming.at)
         head.note_person(incoming.user)
         if incoming.revision_ts and head.opened_by:
-            head.note_edit(incoming.ts, incoming.revision_ts)
+            head.note_edit(incoming.ts)
         notice, self.whisper = "", self._private_answer()
         if reason is Meaning.SEVERAL_PEOPLE and head.first_time(Told.MENTIONS_ONLY):
             notice = sentences.MENTIONS_ONLY

@@ -25,12 +25,12 @@ class Slot:
         self._looked_at = 0.0
         self.was_refused = False
 
-    def take(self, claimant: Claimant, *, is_owed: bool) -> bool:
+    def take(self, claimant: Claimant) -> bool:
         now = self._services.runtime.now()
         if self._held_as == claimant or self.was_refused:
             return not self.was_refused
         if self._runners.is_shared or claimant.is_investigation:
-            self.was_refused = not self._list(claimant, is_owed=is_owed)
+            self.was_refused = not self._list(claimant, is_owed=False)
         else:
             # Nobody could refuse it, so a short turn spares the writes. A longer one must show that it has a runner.
             self._renew_at = now + limits.QUIET_AFTER_WHEN_BUSY
@@ -43,6 +43,7 @@ class Slot:
                 self._list(self._held_as, is_owed=True)
             except Exception as error:  # the turn matters more than the count of runners
                 self._services.telemetry.log("slot_not_renewed", error=error)
+                self._renew_at = self._services.runtime.now() + limits.QUIET_AFTER_WHEN_BUSY
 
     def are_short(self) -> bool:
         """Whether another thread could use this runner."""

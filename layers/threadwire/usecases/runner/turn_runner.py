@@ -170,8 +170,7 @@ class TurnRunner:
             turn = state.session.turn
             first = turn or state.queued[0]
             claimant = Claimant(first.binding or state.head.binding, first.source == "alert")
-            is_under_way = bool(turn and turn.phase not in (Phase.WAITING, Phase.ANSWERED) and not turn.is_resting)
-            state.has_slot = slot.take(claimant, is_owed=is_under_way)
+            state.has_slot = slot.take(claimant)
         slot.keep()
         quiet = resting.quiet_for(state)
         state.runners_are_short = quiet is not None and quiet >= limits.QUIET_AFTER_WHEN_BUSY and slot.are_short()
