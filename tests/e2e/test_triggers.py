@@ -1,4 +1,4 @@
-"""A signed webhook and the `schedules` command, through the real functions."""
+"""A signed webhook, the `schedules` command, a follow-up and the shortcut, through the real functions."""
 
 import json
 
@@ -15,7 +15,8 @@ from threadwire_sandbox.slack import CHANNEL
 
 @pytest.fixture(scope="module")
 def box():
-    chat = {"triggers": [hooks.signed_hook("pagerduty"), schedule("0 9 29 2 *", timeZone="Europe/Berlin")]}
+    leap_day = schedule("0 9 29 2 *", timeZone="Europe/Berlin")
+    chat = {"triggers": [hooks.signed_hook("pagerduty"), leap_day, {"type": "mention"}]}
     with running_sandbox(
         shared(sdk1_agent), binding={"chat": chat}, secrets={"default/hook": {"token": hooks.SECRET}}
     ) as box:
@@ -44,3 +45,16 @@ def test_schedules_lists_the_next_run_and_starts_one_now(box):
     assert "no schedule evening" in run("--run", "evening").refusal
     assert run("--run", "morning").code == 0
     answered_root(box, "run started by hand")
+
+
+def test_a_follow_up_can_be_asked_now(box):
+    root = box.slack.mention("in 2h: has the error rate dropped?")
+    [notice] = box.wait_for(lambda: box.slack.answers(CHANNEL, root.ts))
+    box.slack.press(notice, notice.buttons[0])
+    box.thread(root).wait_for_answer(ANSWER)
+
+
+def test_the_shortcut_asks_about_a_message(box):
+    root = box.slack.post("the disk is full")
+    box.slack.shortcut(root)
+    box.thread(root).wait_for_answer(ANSWER)
