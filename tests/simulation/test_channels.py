@@ -159,7 +159,9 @@ def test_each_agent_keeps_its_context_and_reads_the_others_answers_once():
         conversation(world, "dba say index", "net say packets", "dba say again", "dba say more")
         first, second, third, fourth = (run.request for run in world.agent.runs)
         assert first.context_id == third.context_id != second.context_id
-        heard = [[(remark.text.split()[-1], remark.from_agent) for remark in one.earlier] for one in (second, third, fourth)]
+        heard = [
+            [(remark.text.split()[-1], remark.from_agent) for remark in one.earlier] for one in (second, third, fourth)
+        ]
         assert heard == [[("index", False)] * 2, [("packets", False)] * 2, []]
 
 
