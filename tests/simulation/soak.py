@@ -6,13 +6,15 @@ import sys
 from collections import Counter
 from concurrent.futures import ProcessPoolExecutor
 
-from tests.simulation import hosted_scenario, scenario
+from tests.simulation import files_scenario, hosted_scenario, scenario
 from tests.simulation.promises import PROMISES
+
+# By a seed's last digit. The other seeds run the main scenario.
+SPECIAL = {4: hosted_scenario, 9: hosted_scenario, 7: files_scenario}
 
 
 def run(seed):
-    """Every fifth run has a hosted agent."""
-    return (hosted_scenario if seed % 5 == 4 else scenario).run(seed)
+    return SPECIAL.get(seed % 10, scenario).run(seed)
 
 
 def judged(seed, run=run):
@@ -32,7 +34,8 @@ def main():
     if options.runs == 1:
         for at, *rest in sorted(run(options.first).trace, key=lambda line: line[0]):
             print(f"{at % 100_000:9.3f}", *(str(part)[:300] for part in rest))
-    broken, counts = Counter(dict.fromkeys((*PROMISES, *hosted_scenario.PROMISES), 0)), Counter()
+    checked = [*PROMISES, *(promise for special in SPECIAL.values() for promise in special.PROMISES)]
+    broken, counts = Counter(dict.fromkeys(checked, 0)), Counter()
     with ProcessPoolExecutor(options.processes) as pool:
         for seed, faults, counted in pool.map(judged, range(options.first, options.first + options.runs), chunksize=10):
             counts.update(counted)
