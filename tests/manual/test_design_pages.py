@@ -11,7 +11,7 @@ from tests.support.sandbox import resource
 
 BASES = (ROOT, ROOT / "layers/threadwire")  # where a path on a page may start
 # The other guides have tests of their own, which also run their examples.
-GENERAL = {"README", "architecture", "approvals", "threads", "security", "coming-from-agent-kourier"}
+GENERAL = {"README", "architecture", "approvals", "threads", "channels", "security", "coming-from-agent-kourier"}
 EXAMPLES = [
     pytest.param(block, id=path.stem)
     for path in PAGES

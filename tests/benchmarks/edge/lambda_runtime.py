@@ -13,9 +13,10 @@ class Context:
     aws_request_id = log_stream_name = "benchmark"
 
 
+results, sys.stdout = sys.stdout, sys.stderr  # a handler writes its log to standard output
 logging.basicConfig(level=logging.WARNING)
 handler = import_module(sys.argv[1]).handler
 for line in sys.stdin:
     started = time.perf_counter()
     status = handler(json.loads(line), Context())["statusCode"]
-    print(json.dumps([status, time.perf_counter() - started]), flush=True)
+    print(json.dumps([status, time.perf_counter() - started]), file=results, flush=True)
