@@ -68,14 +68,10 @@ class SlackChat:
     def is_direct(self, channel: str) -> bool:
         return events.is_direct(channel)
 
-    def channel(self, channel: str, *, max_age: float = 0) -> Channel:
+    def channel(self, channel: str) -> Channel:
         if self.is_direct(channel):  # to ask would take a scope of its own
             return Channel(name="", topic="", is_private=True)
-
-        def read() -> Channel:
-            return channel_of(self._slack.call("conversations.info", channel=channel)["channel"])
-
-        return self._cache.get(f"channel/{channel}", max_age, read)
+        return channel_of(self._slack.call("conversations.info", channel=channel)["channel"])
 
     def join(self, channel: str) -> None:
         self._slack.call("conversations.join", channel=channel)
@@ -237,7 +233,7 @@ class SlackChat:
         return self.actor(user).name
 
     def _channel_name(self, channel: str) -> str:
-        found = self.channel(channel, max_age=limits.PROFILE_CACHE)
+        found = self._cache.get(f"channel/{channel}", limits.PROFILE_CACHE, lambda: self.channel(channel))
         # The app may be in a private channel that the thread's readers are not, and its name is no news for them.
         return "" if found.is_private else cleaned(found.name)
 

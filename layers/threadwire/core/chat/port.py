@@ -40,7 +40,8 @@ class Chat(Layout, Protocol):
     def is_direct(self, channel: str) -> bool:
         """Whether it is one person's direct messages with us. This does no I/O."""
 
-    def channel(self, channel: str, *, max_age: float = 0) -> Channel: ...
+    def channel(self, channel: str) -> Channel:
+        """As it is now: the answer is never cached."""
 
     def join(self, channel: str) -> None:
         """Only a public channel can be joined. Joining it again changes nothing."""

@@ -19,7 +19,6 @@ class Reactions:
         self._services = services
         self._state = state
         self._publisher = publisher
-        self._setting = state.binding.spec.chat.acknowledgment if state.route else Acknowledgment()
         self._considered = set(state.session.reactions)
         self._adding: list[Job] = []
         self.planned: list[str] = []
@@ -30,18 +29,19 @@ class Reactions:
 
     def plan(self) -> None:
         state = self._state
-        new = [ask.ts for ask in state.asks if ask.source == "person" and ask.ts not in self._considered]
-        self._considered.update(new)
-        if self._setting.enabled and (new := new[: _AT_ONCE - len(self.planned)]):
-            self.planned += new
-            state.session.reactions += new
-            state.save(state.session)
+        for ask in [ask for ask in state.asks if ask.source == "person" and ask.ts not in self._considered]:
+            self._considered.add(ask.ts)
+            if (setting := self._setting(ask.binding)).enabled and len(self.planned) < _AT_ONCE:
+                self.planned.append(ask.ts)
+                state.session.reactions.append(ask.ts)
+                state.session.reaction_emoji[ask.ts] = setting.emoji
+                state.save(state.session)
 
     def add(self) -> None:
         """As many of those planned as the permit has room for, beside the runner: the answer must not wait for them."""
         allowed = self._publisher.permit.reactions
         for ts in self.planned[:allowed]:
-            self._adding.append(self._services.runtime.spawn(partial(self._add, ts)))
+            self._adding.append(self._services.runtime.spawn(partial(self._add, ts, self._emoji(ts))))
         for ts in self.planned[allowed:]:
             self._forget(ts)
         self.planned = []
@@ -53,7 +53,7 @@ class Reactions:
         state, ts = self._state, self._stale()[0]
         self.wait()
         try:
-            self._publisher.remove_reaction(state.head.thread.channel, ts, self._setting.emoji)
+            self._publisher.remove_reaction(state.head.thread.channel, ts, self._emoji(ts))
         except ChatError as error:
             # While a post waits to be let into the channel, so does this.
             is_shut_out = error.remedy is Remedy.WAIT_FOR_ACCESS and any(post.is_pending for post in state.posts)
@@ -67,14 +67,24 @@ class Reactions:
         while self._adding:
             self._adding.pop().join(limits.SLACK_CALL_TIME)
 
+    def _setting(self, binding_id: str = "") -> Acknowledgment:
+        """That Binding's, or else the thread's."""
+        route = self._state.route
+        binding = self._services.config.binding(binding_id) or (route.binding if route else None)
+        return binding.spec.chat.acknowledgment if binding else Acknowledgment()
+
+    def _emoji(self, ts: str) -> str:
+        return self._state.session.reaction_emoji.get(ts) or self._setting().emoji
+
     def _stale(self) -> list[str]:
         waiting = {ask.ts for ask in self._state.asks}
         return [ts for ts in self._state.session.reactions if ts not in waiting]
 
     def _forget(self, ts: str) -> None:
         self._state.session.reactions.remove(ts)
+        self._state.session.reaction_emoji.pop(ts, None)
         self._state.save(self._state.session, urgent=False)
 
-    def _add(self, ts: str) -> None:
+    def _add(self, ts: str, emoji: str) -> None:
         with suppress(ChatError):
-            self._publisher.add_reaction(self._state.head.thread.channel, ts, self._setting.emoji)
+            self._publisher.add_reaction(self._state.head.thread.channel, ts, emoji)
