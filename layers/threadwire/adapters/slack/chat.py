@@ -1,6 +1,6 @@
 """The `Chat` port on Slack's Web API."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Generator, Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import partial
 from itertools import chain, islice
@@ -199,7 +199,7 @@ class SlackChat:
                 seen.add(message["ts"])
                 yield message
 
-    def _chunks(self, file: Json, url: str) -> Iterator[bytes]:
+    def _chunks(self, file: Json, url: str) -> Generator[bytes]:
         with self._slack.fetch(url) as body:
             if files.is_sign_in_page(file, body.media_type):
                 self._fallbacks.note(Assumption.FILE_IN, FileFault.SIGN_IN_PAGE)

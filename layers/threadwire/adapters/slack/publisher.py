@@ -90,10 +90,9 @@ class SlackPublisher:
         recovery.adopt(post, ours, others, self._runtime.now())
 
     def set_session_status(self, thread: ThreadId, status: SessionStatus) -> None:
+        arguments = {"channel_id": thread.channel, "thread_ts": thread.root, "status": _STATUSES[status]}
         try:
-            self._call(
-                SET_STATUS, {"channel_id": thread.channel, "thread_ts": thread.root, "status": _STATUSES[status]}
-            )
+            self._call(SET_STATUS, arguments)
         except SlackError as error:
             if not error.passes_by_itself and error.code not in THREAD_GONE:
                 self._fallbacks.note(Assumption.SESSION, error.code)
