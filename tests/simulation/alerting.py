@@ -4,6 +4,7 @@ import json
 import re
 
 from tests.simulation.world import World
+from tests.support.sandbox import resource
 from threadwire.core.base.edge import HttpRequest
 from threadwire.core.base.metrics import Metric
 from threadwire.core.chat.ids import ThreadId
@@ -14,6 +15,12 @@ from threadwire_sandbox.slack import CHANNEL
 from threadwire_sandbox.slack.delivery import SIGNING_SECRET
 
 ACCOUNT = "123456789012"
+
+
+def listing(channel):
+    """A Binding that has it among its `channels`."""
+    chat = {"channels": {"ids": [channel]}}
+    return resource("Binding", "listed", {"agent": {"backendRef": {"name": "agent"}}, "chat": chat})
 
 
 def forget(world, root):

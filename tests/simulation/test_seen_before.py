@@ -3,6 +3,7 @@
 import pytest
 
 from tests.simulation.alerting import AlertWorld, forget
+from tests.simulation.hosted import HostedWorld
 from tests.simulation.test_alert_senders import send
 from tests.support import hooks
 from tests.support.alerts import alertmanager, hook, pagerduty, preset, rate, webhook
@@ -53,6 +54,16 @@ def test_it_is_given_when_how_long_the_findings_the_replies_and_the_votes_and_th
     assert f"/{CHANNEL}/p{first.ts.replace('.', '')}" in str(notice.blocks)
     world.settle()
     assert "rolled back" not in str(world.items()) and found(world.agent.runs[0]) not in str(world.items())
+
+
+def test_a_hosted_agent_is_given_it_too():
+    with HostedWorld(binding={"chat": {"triggers": [preset()]}}) as world:
+        for fires in (True, False, True):
+            world.slack.post_as_bot(channel=CHANNEL, **alertmanager(fires=fires))
+            world.run(10)
+            world.skip(3 * limits.HOUR)
+        first, second = (world.transcripts()[key] for key in sorted(world.transcripts()))
+        assert f"- finding: {first[-1].text.strip()}" in "".join(message.text for message in second)
 
 
 def test_only_the_latest_few_threads_are_read_and_only_for_the_investigation(world):

@@ -2,9 +2,9 @@
 
 import pytest
 
-from tests.simulation.alerting import AlertWorld
+from tests.simulation.alerting import AlertWorld, listing
 from tests.support.alerts import hook, rate, webhook
-from threadwire.core.chat import sentences
+from threadwire.core.chat import directions, sentences
 from threadwire.usecases.operations.switches import set_paused
 from threadwire_sandbox.slack import ALERTS, CHANNEL, DM, ENGINEER, EXTERNAL, LEAD, OUTSIDER
 from threadwire_sandbox.slack.directory import BOT_USER
@@ -82,6 +82,7 @@ def test_while_the_binding_is_paused_it_starts_nothing_and_it_works_afterwards(w
         ("no Binding", sentences.NO_BINDING),
         ("no mention trigger", sentences.NO_MENTIONS),
         ("app not invited", "Invite me"),
+        ("shared", directions.SHARED_CHANNEL),
         ("direct", "works in channels"),
         ("not a member", sentences.NOT_A_MEMBER),
         ("used by an outsider", sentences.NO_OUTSIDERS),
@@ -91,7 +92,7 @@ def test_while_the_binding_is_paused_it_starts_nothing_and_it_works_afterwards(w
 def test_where_it_cannot_work_only_that_person_is_told_why(world, case, said):
     members = world.slack.channels[CHANNEL].members
     members.append(EXTERNAL)
-    channel = {"no Binding": ALERTS, "direct": DM}.get(case, CHANNEL)
+    channel = {"no Binding": ALERTS, "shared": ALERTS, "direct": DM}.get(case, CHANNEL)
     user = {"not a member": OUTSIDER, "used by an outsider": EXTERNAL}.get(case, ENGINEER)
     world.delay_of = lambda payload: 0.02 if payload["type"] == "message_action" else None
     root = world.slack.post("hello", channel=channel, user=EXTERNAL if case == "written by an outsider" else ENGINEER)
@@ -99,6 +100,9 @@ def test_where_it_cannot_work_only_that_person_is_told_why(world, case, said):
         members.remove(BOT_USER)
     if case == "no mention trigger":
         world.deploy(binding={"chat": {"triggers": [hook()]}})
+    if case == "shared":
+        world.deploy(extra=[listing(ALERTS)])
+        world.slack.share_channel(ALERTS)
     use(world, root, user=user)
     [told] = world.slack.ephemerals
     assert (said in told.visible_text, told.only_for, told.thread_ts) == (True, user, None)

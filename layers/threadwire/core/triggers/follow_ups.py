@@ -44,7 +44,7 @@ class End(StrEnum):
     PAUSED = "binding_paused"
     NO_BINDING = "no_binding"
     NOT_ALLOWED = "not_allowed"
-    NOT_POSTED = "not_posted"
+    FAILED = "failed"
 
 
 _REASONS = {
@@ -53,7 +53,7 @@ _REASONS = {
     End.PAUSED: "an operator paused the agent after it was set",
     End.NO_BINDING: "its agent no longer serves this channel",
     End.NOT_ALLOWED: "the person who asked can no longer use the agent here",
-    End.NOT_POSTED: "it could not be started",
+    End.FAILED: "it could not be started",
 }
 
 
@@ -166,7 +166,7 @@ class Agenda:
 
     def come_due(self, follow_up: FollowUp) -> None:
         if follow_up.announced_at:
-            self.end(follow_up, End.NOT_POSTED)
+            self.end(follow_up, End.FAILED)
         elif len(follow_up.times) > 1:
             self.end(follow_up, End.NO_TIME_CHOSEN)
         else:

@@ -1,7 +1,13 @@
 """What intake and the sweep hand to triggers."""
 
 from threadwire.usecases.triggers.events import take_alarm, take_alert, take_due, take_posted
-from threadwire.usecases.triggers.follow_ups import correct_follow_ups, put_off, stop_follow_ups, take_follow_up_press
+from threadwire.usecases.triggers.follow_ups import (
+    correct_follow_ups,
+    end_paused_follow_ups,
+    put_off,
+    stop_follow_ups,
+    take_follow_up_press,
+)
 from threadwire.usecases.triggers.graphs import GRAPHS, add_graph
 from threadwire.usecases.triggers.held import take_investigate, take_request
 from threadwire.usecases.triggers.messages import take_bot_message, take_person_post
@@ -15,6 +21,7 @@ __all__ = [
     "admits_shortcut",
     "ask_about",
     "correct_follow_ups",
+    "end_paused_follow_ups",
     "put_off",
     "stop_follow_ups",
     "store_schedules",

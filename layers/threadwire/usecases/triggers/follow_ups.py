@@ -6,13 +6,14 @@ from datetime import UTC, datetime
 from threadwire.core.agents.port import Conversation
 from threadwire.core.base import limits
 from threadwire.core.base.edge import QueuedEvent
-from threadwire.core.base.records import Delete, Key, thread_partition
+from threadwire.core.base.records import SHARDS, Delete, Key, sortable, thread_partition
 from threadwire.core.base.text import counted
 from threadwire.core.chat import sentences
 from threadwire.core.chat.buttons import Action, Press
 from threadwire.core.chat.errors import ChatError
 from threadwire.core.chat.ids import ThreadId, ts_order
 from threadwire.core.config import Binding
+from threadwire.core.thread.grants import refuses_sharing
 from threadwire.core.thread.head import Head, live_key
 from threadwire.core.thread.rows import Ask, Correction, Signal
 from threadwire.core.thread.switches import Switches
@@ -27,6 +28,8 @@ from threadwire.usecases.base.inbox import Change
 from threadwire.usecases.base.permissions import refuses_action
 from threadwire.usecases.base.services import Services
 from threadwire.usecases.triggers.planning import carry_out
+
+_NEW_PAUSE = 2 * limits.MINUTE  # so that two sweeps see it
 
 
 def put_off(services: Services, head: Head, binding: Binding, ask: Ask) -> Change | None:
@@ -118,27 +121,37 @@ def take_due_follow_ups(services: Services, key: Key) -> None:
         if agenda.stored.revision and (head.is_gone or not head.opened_by):
             agenda.plan.writes.append(Delete(agenda.stored))
             return
-        for follow_up in agenda.those(lambda each: each.due <= agenda.plan.now):
+        for follow_up in list(agenda.stored.waiting):
             if isinstance(found := _binding_or_end(services, follow_up), End):
                 agenda.end(follow_up, found)
-            else:
+            elif follow_up.due <= agenda.plan.now:
                 agenda.come_due(follow_up)
 
     thread = ThreadId(key.pk.removeprefix(thread_partition("")))
     _change(services, thread, services.runtime.new_id(), come_due)
 
 
+def end_paused_follow_ups(services: Services) -> None:
+    """Before each sweep. It only tells the threads sooner: a follow-up is checked when it is due in any case."""
+    now, store = services.runtime.now(), services.store
+    if services.controls().paused and any(now - at < _NEW_PAUSE for at in Switches.read(store).paused_at.values()):
+        for shard in range(SHARDS):
+            for key in store.listed_keys("state", "due", str(shard), sortable(now + limits.FOLLOW_UP_WAIT_MAX)):
+                if key.sk == FollowUps.key_of("").sk:
+                    take_due_follow_ups(services, key)
+
+
 def take_follow_up_posted(services: Services, queued: QueuedEvent) -> None:
     def start(agenda: Agenda) -> None:
         if not (follow_up := agenda.find(queued.payload["follow_up"])):
             return
-        found = _binding_or_end(services, follow_up) if queued.payload["ts"] else End.NOT_POSTED
+        found = _binding_or_end(services, follow_up) if queued.payload["ts"] else End.FAILED
         if isinstance(found, End):
             agenda.end(follow_up, found)
-        elif _is_still_allowed(services, found, follow_up.ask):
-            agenda.start(follow_up, found, queued.payload["ts"])
+        elif change := _what_has_changed(services, found, follow_up.ask):
+            agenda.end(follow_up, change)
         else:
-            agenda.end(follow_up, End.NOT_ALLOWED)
+            agenda.start(follow_up, found, queued.payload["ts"])
 
     _change(services, ThreadId(queued.payload["thread"]), queued.correlation_id, start)
 
@@ -204,15 +217,16 @@ def _binding_or_end(services: Services, follow_up: FollowUp) -> Binding | End:
     return End.PAUSED if was_paused else binding
 
 
-def _is_still_allowed(services: Services, binding: Binding, ask: Ask) -> bool:
+def _what_has_changed(services: Services, binding: Binding, ask: Ask) -> End | None:
     """Days may have passed, and a person's turn can act with their credentials."""
-    if ask.source != "person":
-        return True
+    chat, channel = services.chat, ask.thread.channel
     try:
-        return not refuses_action(
-            services.chat, services.runtime, binding, ask.author, ask.thread.channel, decides=False
-        )
+        if refuses_sharing(binding) and not chat.is_direct(channel) and chat.channel(channel).is_shared:
+            return End.NO_BINDING
+        is_persons = ask.source == "person"
+        refusal = is_persons and refuses_action(chat, services.runtime, binding, ask.author, channel, decides=False)
     except ChatError as error:
         if error.passes_by_itself:
             raise
-        return False
+        return End.FAILED
+    return End.NOT_ALLOWED if refusal else None

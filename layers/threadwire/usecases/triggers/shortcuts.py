@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from threadwire.core.base.records import Save
-from threadwire.core.chat import sentences
+from threadwire.core.chat import directions, sentences
 from threadwire.core.chat.content import Notice, ThreadLink
 from threadwire.core.chat.errors import ChatError
 from threadwire.core.chat.ids import ThreadId
@@ -11,6 +11,7 @@ from threadwire.core.chat.outcomes import PressRefusal
 from threadwire.core.chat.shortcuts import Shortcut
 from threadwire.core.config import Binding
 from threadwire.core.thread.claims import Claim
+from threadwire.core.thread.grants import refuses_sharing
 from threadwire.core.thread.posts import Post
 from threadwire.core.thread.rows import Ask
 from threadwire.usecases.base.inbox import Change
@@ -64,13 +65,15 @@ def _refusal(services: Services, shortcut: Shortcut, bindings: Sequence[Binding]
     if shortcut.is_direct or not bindings:
         return _ONLY_IN_CHANNELS if shortcut.is_direct else sentences.NO_BINDING
     try:
-        is_invited = chat.channel(shortcut.channel).is_member
+        channel = chat.channel(shortcut.channel)
     except ChatError as error:  # a private channel is not found
         if error.passes_by_itself:
             raise
-        is_invited = False
-    if not is_invited:
         return _NOT_INVITED
+    if not channel.is_member:
+        return _NOT_INVITED
+    if channel.is_shared and any(map(refuses_sharing, bindings)):
+        return directions.SHARED_CHANNEL
     if refusal := refuses_action(chat, services.runtime, bindings[0], shortcut.user, shortcut.channel, decides=False):
         return sentences.PRESS_REFUSALS[refusal]
     shuts_out = bindings[0].spec.chat.external_users == "deny"
