@@ -23,7 +23,7 @@ from threadwire.core.agents.reported_usage import Used
 from threadwire.core.base import limits
 from threadwire.core.base.redact import mask
 from threadwire.core.base.text import printable
-from threadwire.core.chat import sentences
+from threadwire.core.chat import accounts, sentences
 from threadwire.core.chat.answers import InvalidAnswer, typed_choices
 from threadwire_cli.base.errors import CommandError
 from threadwire_cli.base.output import ask
@@ -113,7 +113,7 @@ class TerminalTurn:
         if pause.sign_in:
             _note(f"The agent asks you to sign in at {pause.sign_in.host}:\n  {pause.sign_in.url}")
             _ask("Press Enter once you have.")
-            answer = Answer(message_id=str(uuid.uuid4()))
+            answer = Answer(message_id=str(uuid.uuid4()), text=accounts.SIGNED_IN)
         else:
             self.seen.add("Approvals" if pause.tools else "Questions")
             answer = _decision(pause) if pause.tools else _reply(pause)

@@ -4,9 +4,9 @@ import io
 
 import pytest
 
-from tests.support.a2a_stub import artifact, scripted, status, streamed
+from tests.support.a2a_stub import TASK, artifact, scripted, status, streamed
 from tests.support.agents import ANSWER, bearer_gateway, sdk1_agent, shared
-from tests.support.http_stub import rpc_error
+from tests.support.http_stub import result, rpc_error
 from threadwire_cli.main import main
 
 
@@ -76,3 +76,17 @@ def test_an_agents_text_cannot_drive_the_terminal(run):
         code, out, err = run(server.url)
     assert (code, out.count("\n"), "\x1b" in out + err) == (0, 2, False)
     assert "Stored tasks no" in err
+
+
+def test_an_agents_files_are_named(run, agent):
+    code, out, err = run(agent.url, "draw")
+    assert (code, out) == (0, "Here it is.\n") and "[file] hosts.csv, text/csv, 17 bytes" in err
+
+
+def test_a_sign_in_link_is_shown_and_the_task_goes_on_after_enter(run):
+    asks = status("auth_required", "Sign in at https://login.example.com/authorize?client_id=1")
+    replies = [streamed(asks), streamed(artifact("Done."), status("completed"))]
+    stored = result({"id": TASK.id, "contextId": TASK.context_id, "status": asks["statusUpdate"]["status"]})
+    with scripted(SendStreamingMessage=replies, GetTask=stored) as server:
+        code, out, err = run(server.url, typed="\n")
+    assert (code, out) == (0, "Done.\n") and "https://login.example.com/authorize?client_id=1" in err
