@@ -8,6 +8,7 @@ from threadwire.core.config import AgentBackend, Binding
 from threadwire.core.config.faults import Problem
 from threadwire.core.config.oauth import Login
 from threadwire.core.config.tool import Mcp, Server
+from threadwire.core.hosted.caller import IDENTITY_PREFIX
 
 
 def server_problems(field: str, server: Server, scope: Scope) -> Iterator[Problem]:
@@ -16,8 +17,9 @@ def server_problems(field: str, server: Server, scope: Scope) -> Iterator[Proble
         yield from _login_problems(f"{field}.oauth", server.oauth, server.url, scope, is_mcp=isinstance(server, Mcp))
         if server.token_secret_ref:
             yield f"{field}.tokenSecretRef", "would fill the Authorization header, as oauth does. Keep only one."
-    if server.send_identity:
-        yield f"{field}.sendIdentity", "is not available yet. Remove it."
+    for index, header in enumerate(server.headers if server.send_identity else ()):
+        if header.name.lower().startswith(IDENTITY_PREFIX):
+            yield f"{field}.headers.{index}.name", f"{header.name} is kept for sendIdentity. Remove it."
 
 
 def person_problems(binding: Binding, scope: Scope) -> Iterator[Problem]:
@@ -39,7 +41,6 @@ def person_problems(binding: Binding, scope: Scope) -> Iterator[Problem]:
 
 def _login_problems(field: str, login: Login, url: str, scope: Scope, *, is_mcp: bool = False) -> Iterator[Problem]:
     """`url` is that of the server which is sent the tokens."""
-    yield field, "account linking is not available yet. Remove it."
     if not (login.issuer or is_mcp):
         yield f"{field}.issuer", "is required. Write the authorization server's URL, such as https://login.example.com."
     if login.client_secret_ref and not login.client_id:

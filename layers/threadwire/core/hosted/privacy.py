@@ -2,8 +2,9 @@
 
 from dataclasses import replace
 
+from threadwire.core.agents.files import File
 from threadwire.core.hosted.builtin import NO_ARGUMENTS
-from threadwire.core.hosted.messages import Message, ToolSpec
+from threadwire.core.hosted.messages import Enclosure, Message, ToolSpec
 
 WITHHELD = (
     "[This result is withheld: the tool ran as another person. "
@@ -11,6 +12,7 @@ WITHHELD = (
 )
 SIGNED_IN = "[The person has signed in, and the tools of this server are now offered.]"
 NOT_SHOWN = "Not shown, since it ran as the person who asked."  # on a card
+_WITHHELD_FILE = Enclosure(File(id="", name="", media_type="", size=0), "[A file is withheld.]")
 
 
 def seen_by(message: Message, person: str) -> Message:
@@ -18,7 +20,8 @@ def seen_by(message: Message, person: str) -> Message:
     if message.private_to in ("", person):
         return message
     if message.role == "tool":
-        return Message("tool", WITHHELD, call_id=message.call_id, failed=message.failed)
+        files = (_WITHHELD_FILE,) * len(message.files)  # a trim counts files by their place
+        return Message("tool", WITHHELD, call_id=message.call_id, failed=message.failed, files=files)
     return replace(message, reasoning="")
 
 

@@ -5,6 +5,7 @@ from contextlib import contextmanager
 
 from threadwire.core.agents.messages import AgentError, Fault, SignIn
 from threadwire.core.agents.port import Conversation
+from threadwire.core.base import limits
 from threadwire.core.base.records import Save
 from threadwire.core.config import Binding
 from threadwire.core.linking.ports import Credential, Keyring, NotLinked, TokenRefused, Unavailable
@@ -67,7 +68,7 @@ class Accounts:
     def _check_person(self, owner: str) -> None:
         if not owner:
             raise Unavailable(NO_PERSON)
-        person = self._services.chat.person(owner)
+        person = self._services.chat.person(owner, max_age=limits.MINUTE)
         if not person.is_human or person.is_external:
             raise Unavailable(_EXTERNAL if person.is_human else _DEACTIVATED)
 
