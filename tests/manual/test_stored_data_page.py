@@ -57,7 +57,7 @@ def test_the_sweep_deletes_the_kinds_that_expire_and_those_that_go_with_a_sessio
     expiring = kinds(lambda record: record.expires_at() is not None)
     in_a_session = kinds(lambda record: record.key().pk.startswith(thread_partition("")) and not record.expires_at())
     assert said("Kept", "With the session") == in_a_session - said("Deleted by", "The runner")
-    assert said("Deleted by", "The sweep") == expiring | said("Kept", "With the session") | {"audit"}
+    assert said("Deleted by", "The sweep") == expiring | said("Kept", "With the session") | {"audit", "charge"}
 
 
 def test_each_item_expires_when_the_page_says(snapshot, records):

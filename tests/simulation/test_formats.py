@@ -84,11 +84,10 @@ def test_every_item_is_read_whole_and_would_be_written_to_the_same_place(snapsho
         assert without(items.encode(record, record.revision), "doc", "format") == without(item, "doc", "format")
 
 
-def test_running_turns_finish_their_own_messages_and_the_queued_reply_follows(world, threads):
-    before = {name: world.answers(threads[name]) for name in ("running", "handed over")}
+def test_running_turns_finish_whole_and_once_and_the_queued_reply_follows(world, threads):
     end_running_tasks(world)
-    for name, [message] in before.items():
-        run = run_of(world, threads[name])
+    for name in ("running", "handed over"):
+        run, message = run_of(world, threads[name]), world.answers(threads[name])[0]
         assert run.text.endswith("The end.") and message.markdown == run.text and not message.buttons
     assert len(world.answers(threads["handed over"])) == 1
     assert world.texts(threads["running"])[1:] == [f"{MARK} queued"]
@@ -122,6 +121,16 @@ def test_an_undelivered_answer_is_posted_whole_and_its_agent_does_not_run_again(
     run = run_of(world, threads["undelivered"])
     assert " ".join(world.texts(threads["undelivered"])).split() == run.text.split()
     assert [other.request.message_id for other in world.agent.runs].count(run.request.message_id) == 1
+
+
+@pytest.mark.parametrize("snapshot", range(2, FORMAT + 1), indirect=True)
+def test_a_waiting_edit_is_what_runs_and_a_follow_up_is_asked_when_it_is_due(world, threads):
+    end_running_tasks(world)
+    assert world.texts(threads["edited"])[-1] == f"{MARK} corrected"
+    assert f"{MARK} later" not in world.texts(threads["later"])
+    world.skip(2 * limits.DAY)
+    world.run(120)
+    assert world.texts(threads["later"]).count(f"{MARK} later") == 1
 
 
 def test_queued_events_are_each_handled_once(snapshot, world, threads):
@@ -180,13 +189,16 @@ def test_a_hosted_agent_takes_its_answer_with_its_conversation_and_its_memory(sn
 def test_in_the_end_nothing_is_left_but_what_is_kept_for_ever(snapshot, world):
     end_running_tasks(world)
     world.settle()
+    world.skip(2 * limits.DAY)  # for the follow-up
+    world.run(120)
     assert not any(queue.dead for queue in world.queues.values())
     world.skip(400 * limits.DAY)
     world.sweep("retention")
     world.run(60)
     # The snapshot's hosted conversation was held without a runner, so it has no session to go with.
     left = [item for item in world.items() if snapshot["hosted"]["thread"] not in item["pk"]["S"]]
-    assert {item["kind"]["S"] for item in left} == {"vote", "switches", "binding_status", "probe_pass"}
+    while_configured = {"binding_status", "applied_config", "channel_grant", "schedule", "stored_schedules"}
+    assert {item["kind"]["S"] for item in left} - while_configured == {"vote", "switches", "probe_pass"}
 
 
 def from_a_later_release(snapshot, keep=lambda item: False):

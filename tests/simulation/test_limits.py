@@ -333,7 +333,8 @@ def test_the_messages_that_are_read_for_context(world, past):
 
 
 @at_and_past
-def test_the_replies_that_go_as_one_turn(world, past):
+def test_the_replies_that_go_as_one_turn(world, past, monkeypatch):
+    monkeypatch.setattr(limits, "MERGED_REPLIES", 30)
     root = world.slack.mention("write 10 20")
     world.run(1)
     for _ in range(limits.MERGED_REPLIES + past):

@@ -12,17 +12,22 @@ from tests.simulation.agent import Run
 from tests.simulation.alerting import AlertWorld
 from tests.support import hosted
 from tests.support.a2a_client import CachedSecrets
-from tests.support.alerts import alarm_event, alertmanager, hook, preset, rate, webhook
+from tests.support.alerts import alarm_event, alertmanager, hook, preset, rate, schedule, webhook
 from tests.support.models import say, scripted_model, use
 from threadwire.core.agents.messages import Ended, Fault, Pause, Paused, Question, Request, Task
 from threadwire.core.base import limits, resources
+from threadwire.core.base.assumptions import AlarmArrival, Assumption, Fallback
 from threadwire.core.base.formats import FORMAT
+from threadwire.core.base.records import Save
+from threadwire.core.config.applied import AppliedConfig
+from threadwire.core.thread.grants import ChannelGrant
 from threadwire.usecases.operations.switches import set_paused
-from threadwire_sandbox.slack import DM, LEAD
+from threadwire_sandbox.slack import BOT_USER, DM, LEAD
 
 # In every text that a person, an alert or an agent wrote, so that a test can tell which items hold any.
 MARK = "quince"
-TRIGGERS = [{"type": "mention"}, hook(), {"type": "alert", "source": "cloudwatch"}, preset(limits=rate(runs=1))]
+ALERTS = [hook(), {"type": "alert", "source": "cloudwatch"}, preset(limits=rate(runs=1))]
+TRIGGERS = [{"type": "mention"}, *ALERTS, schedule("0 0 29 2 *")]
 CONFIG = {"binding": {"chat": {"triggers": TRIGGERS}, "interactions": {"toolApprovals": True}}}
 CHOICE = Pause(
     dialect="kagent", questions=(Question(text=f"Which {MARK}?", choices=("prod", "dev")), Question(text="Why?"))
@@ -99,6 +104,7 @@ def loads(text):
 def _finished_work(world):
     set_paused(world.store, "default/retired", paused=True, operator="operator", now=world.clock.now)
     world.sweep("probes")
+    _store_what_needs_another_setup(world)
     world.slack.post(f"{MARK} chatter")
     world.slack.post(f"say {MARK}", channel=DM)
     answered = world.slack.mention(f"{MARK} hello")
@@ -107,7 +113,26 @@ def _finished_work(world):
     world.press(card, "Useful")
     alert = world.bot_posts(alertmanager(f"{MARK}Latency"))
     world.bot_posts(alertmanager(f"{MARK}Limited"))
+    _pause(world, True)
+    world.webhook(webhook(f"{MARK}Held"))
+    _pause(world, False)
     return {"answered": answered, "card": card, "alert": alert}
+
+
+def _pause(world, paused):
+    set_paused(world.store, "default/payments", paused=paused, operator="operator", now=world.clock.now)
+    world.run(limits.SWITCH_CACHE + 1)
+
+
+def _store_what_needs_another_setup(world):
+    now = world.clock.now
+    records = [
+        AppliedConfig(deploy="deploy", versions=["version"]),
+        ChannelGrant(channel="C0INCIDENT", name="incident-7", added_by=LEAD, added_at=now),
+        Fallback(assumption=Assumption.STREAM, code="unknown_method", at=now),
+        AlarmArrival(name="threadwire-selftest-1", at=now),
+    ]
+    world.store.commit(*map(Save, records))
 
 
 def _waiting_for_people(world):
@@ -117,6 +142,7 @@ def _waiting_for_people(world):
     world.agent.picks_context, world.agent.refusal, world.agent.question = False, None, CHOICE
     scripts = {"approval": "approve", "pressed": "approve", "question": "ask"}
     threads = {name: world.slack.mention(f"{MARK} {script}") for name, script in scripts.items()}
+    threads["later"] = world.slack.mention(f"in 2d: say {MARK} later")
     world.run(5)
     return threads | {"unsent": unsent}
 
@@ -139,8 +165,9 @@ def _queued_work(world):
     """Each queue is stopped in turn, so that what the one before it made stays where it is."""
     [question] = [m for m in world.slack.messages.values() if any(b.label == "Submit" for b in m.buttons)]
     world.slack.press(question, "Submit", choices={"threadwire-input.0": "dev", "threadwire-input.1": MARK})
-    [waiting] = [m for m in world.slack.messages.values() if m.text == f"say {MARK} queued"]
-    world.slack.edit(waiting.channel, waiting.ts, waiting.text)
+    edited = world.slack.mention(f"say {MARK} mistake")
+    world.run(1)
+    world.slack.edit(edited.channel, edited.ts, f"<@{BOT_USER}> say {MARK} corrected")
     world.limits["outbox"] = 0
     world.webhook(webhook(f"{MARK}Posted"), wait=1)
     world.limits |= {"intake": 0, "outbox": 1}
@@ -151,7 +178,7 @@ def _queued_work(world):
     world.slack.press(max(prompts, key=lambda prompt: prompt.thread_ts), "Approve", user=LEAD)
     acknowledged = world.slack.mention(f"say {MARK} acknowledged")
     world.run(1)
-    return {"acknowledged": acknowledged}
+    return {"acknowledged": acknowledged, "edited": edited}
 
 
 def _hosted_question(world):

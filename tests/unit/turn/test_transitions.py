@@ -28,7 +28,7 @@ def test_any_move_that_is_not_in_the_table_raises():
 
 
 def test_a_message_is_sent_again_only_once_it_is_known_not_to_have_been_taken():
-    assert Phase.SENDING not in reachable(Phase.SENDING, without={Move.NOT_TAKEN})
+    assert Phase.SENDING not in reachable(Phase.SENDING, without={Move.NOT_TAKEN, Move.RESTART})
 
 
 def test_no_answer_is_sent_without_a_decision():

@@ -21,6 +21,8 @@ def sweep_due(services: Services) -> int:
     """How many threads it woke."""
     with _on_its_own(services, Key("state", "schedules", "")):
         triggers.store_schedules(services)
+    with _on_its_own(services, Key("state", "switches", "")):
+        triggers.end_paused_follow_ups(services)
     now = services.runtime.now()
     woken: list[Head] = []
     for shard in range(SHARDS):
