@@ -16,8 +16,15 @@ def waiting_for(user: str) -> str:
 
 def sign_in(host: str, *, is_agents_own: bool) -> str:
     if is_agents_own:
-        return f"The agent asks you to sign in at `{host}`. This is its own link: use it only if you trust that host."
+        return (
+            f"The agent asks you to sign in at `{host}`. This is its own link: use it only if you trust that host. "
+            "If the agent does not go on afterwards, reply with the address that your browser ended on."
+        )
     return f"To go on, the agent needs your account at `{host}`. This link works only for you."
+
+
+def unavailable(why: str) -> str:
+    return f"This was not sent to the agent: {why}. A member of this workspace can ask it instead."
 
 
 def needs_consent(user: str) -> str:

@@ -3,8 +3,9 @@
 from threadwire.core.agents.messages import AgentError, Fault, Pause
 from threadwire.core.base import limits
 from threadwire.core.base.waits import backoff
-from threadwire.core.chat import sentences
+from threadwire.core.chat import accounts, sentences
 from threadwire.core.chat.outcomes import Outcome
+from threadwire.core.linking.ports import Unavailable
 from threadwire.core.turn import sending, sign_in
 from threadwire.core.turn.endings import cancel, finish, finish_cancelled
 from threadwire.core.turn.events import CallKind
@@ -21,6 +22,10 @@ def failed(state: ThreadState, call: CallKind | None, error: AgentError) -> None
     if error.sign_in and turn.phase is Phase.SENDING and call is CallKind.SEND and not turn.ending:
         turn.move(Move.NOT_TAKEN)
         sign_in.begin(state, Pause(dialect="sign_in", sign_in=error.sign_in))
+        return
+    if isinstance(error, Unavailable) and turn.phase is Phase.SENDING and call is CallKind.SEND and not turn.ending:
+        turn.move(Move.NOT_TAKEN)
+        finish(state, Outcome.AUTH_REQUIRED, accounts.unavailable(error.detail))
         return
     if turn.phase is Phase.PAUSED:  # only a look has failed, and there will be another
         return
