@@ -2,11 +2,13 @@
 
 import csv
 import io
+import time
 
 from playwright.sync_api import expect
 
 from tests.support.browser import button, example, write
 from tests.support.commands import threadwire
+from threadwire.core.base import limits
 from threadwire_sandbox import loopback
 from threadwire_sandbox.demo import chart
 from threadwire_sandbox.slack import DEVELOPER, ENGINEER
@@ -111,3 +113,18 @@ def test_a_new_channel_is_served_by_its_name_and_the_shortcut_asks_about_a_messa
     page.keyboard.press("Enter")
     button(thread, "Ask the agent").click()
     expect(thread.locator("article.ours").last).to_contain_text("database connections")
+
+
+def test_an_alert_that_fires_anew_is_investigated_with_what_was_found_before(box, page, thread):
+    page.get_by_role("link", name="# alerts").click()
+    button(page, "Fire").click()
+    expect(button(thread, "Useful")).to_be_visible()
+    first = page.url
+    button(page, "Resolve").click()
+    expect(thread).to_contain_text("Resolved")
+    box.slack.clock = lambda: time.time() + limits.COOLDOWN_MIN  # an alert's time is that of its message
+
+    button(page, "Fire").click()
+    expect(thread).to_contain_text("We have seen this before")
+    thread.get_by_role("link", name="Investigation").click()
+    expect(page).to_have_url(first)
