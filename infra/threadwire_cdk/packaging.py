@@ -31,6 +31,12 @@ PYTHON = "3.15"
 REQUIREMENTS = Path(__file__).with_name("requirements")
 # Lambda's Amazon Linux 2023 has glibc 2.34.
 _PLATFORMS = {"arm64": "aarch64-manylinux_2_34", "x86_64": "x86_64-manylinux_2_34"}
+# Large, and never loaded: an SDK's own tests, and Pillow's AVIF decoder and its drawing of text.
+_UNUSED = (
+    "google/genai/tests",
+    *("PIL/_avif.*.so", "pillow.libs/libavif-*"),
+    *("PIL/_imagingft.*.so", "pillow.libs/libfreetype-*", "pillow.libs/libharfbuzz-*"),
+)
 
 
 class Dependencies(NamedTuple):
@@ -71,14 +77,21 @@ def build_layer(architecture: Architecture, dependencies: Dependencies = BASE) -
         for file in requirements:
             install(file, architecture, packages)
         # Scripts name this machine's interpreter, and each RECORD holds their hashes.
-        shutil.rmtree(packages / "bin", ignore_errors=True)
-        for file in [*packages.glob(".lock"), *packages.glob("*.dist-info/RECORD")]:
-            file.unlink()
+        _remove(packages, "bin", ".lock", "*.dist-info/RECORD")
+        _remove(packages, *_UNUSED)
         botocore_data.slim(packages / "botocore" / "data", dependencies.services)
         compile_bytecode(packages, "/opt/python")
 
     inputs = [architecture.encode(), repr(dependencies).encode(), *map(Path.read_bytes, requirements)]
     return _cached("layer", [*inputs, Path(botocore_data.__file__).read_bytes()], build)
+
+
+def _remove(folder: Path, *patterns: str) -> None:
+    for path in [*folder.glob(pattern) for pattern in patterns]:
+        if path.is_dir():
+            shutil.rmtree(path)
+        else:
+            path.unlink()
 
 
 def build_code(extra_files: Mapping[str, str]) -> Path:

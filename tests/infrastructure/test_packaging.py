@@ -120,6 +120,22 @@ print(sum(len(bootstrap.config().resources(model_of(kind))) for kind in KINDS))
     assert run_as_shipped("intake", program) == written.count("\nkind: ")
 
 
+def test_the_slimmed_pillow_reads_and_scales_every_format():
+    program = """
+import io, json
+from PIL import Image
+from threadwire.core.agents.images import fitted
+widths = []
+for name in ("PNG", "JPEG", "GIF", "WEBP", "BMP"):
+    Image.new("RGB", (9000, 9)).save(content := io.BytesIO(), name)
+    widths.append(fitted(content.getvalue()).width)
+print(json.dumps(widths))
+"""
+    layer = packaging.build_layer(packaging.host_architecture(), EVERY_PROVIDER) / "python"
+
+    assert run_as_shipped("turns", program, layer) == [8000] * 5
+
+
 def test_the_slimmed_botocore_finds_the_same_endpoints_and_operations():
     program = f"""
 import json, os, botocore.session
