@@ -154,7 +154,7 @@ def test_every_module_has_bytecode_that_lambda_trusts_whatever_the_file_times(st
     sources = [source for folder in stack().shipped("turns") for source in folder.rglob("*.py")]
     assert len(sources) > 500
     for source in sources:
-        with (source.parent / "__pycache__" / f"{source.stem}.cpython-313.pyc").open("rb") as bytecode:
+        with (source.parent / "__pycache__" / f"{source.stem}.cpython-315.pyc").open("rb") as bytecode:
             assert bytecode.read(8)[4:] == b"\x01\0\0\0"  # PEP 552: by hash, and unchecked
 
 

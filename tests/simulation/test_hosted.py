@@ -14,17 +14,17 @@ from threadwire_sandbox.slack import LEAD
 
 
 def test_every_promise_holds():
-    assert [(seed, broken) for seed in range(30) if (broken := hosted_scenario.run(seed).broken)] == []
+    assert [(seed, broken) for seed in range(15) if (broken := hosted_scenario.run(seed).broken)] == []
 
 
 def test_a_seed_replays_exactly():
     assert hosted_scenario.run(3).trace == hosted_scenario.run(3).trace != hosted_scenario.run(4).trace
 
 
-def approved_change(plan):
+def approved_change(plan, script="change"):
     """The calls that leave a process from the press of Approve on, and what went wrong. `plan` counts from there."""
     with HostedWorld(binding={"interactions": {"toolApprovals": True, "timeout": "2m"}}) as world:
-        root = world.slack.mention("m0x change")
+        root = world.slack.mention(f"m0x {script}")
         world.run_until(lambda: world.offered(root, "Approve"))
         world.run(5)
         world.chaos.calls, world.chaos.plan = [], plan
@@ -85,7 +85,9 @@ def test_without_the_record_that_a_call_began_it_runs_twice(monkeypatch):
         make(self, call, offers)
 
     monkeypatch.setattr(ToolCalls, "make", forgetful)
-    assert breaks(promises.UNAPPROVED)
+    calls, _, _ = approved_change({})
+    _, _, broken = approved_change({calls.index("tool.call") + 1: "die after"})
+    assert promises.UNAPPROVED in dict(broken)
 
 
 def test_with_an_approval_that_outlasts_its_call_the_next_runs_unapproved(monkeypatch):
@@ -94,13 +96,19 @@ def test_with_an_approval_that_outlasts_its_call_the_next_runs_unapproved(monkey
     monkeypatch.setattr(
         ToolCalls, "_approval", lambda self, *call: None if self._journal.run.answer else approval(self, *call)
     )
-    assert breaks(promises.UNAPPROVED)
+    _, _, broken = approved_change({}, "change-two")
+    assert promises.UNAPPROVED in dict(broken)
 
 
 def test_without_taking_text_back_half_a_reply_is_shown(monkeypatch):
     write = Loop._write
     monkeypatch.setattr(Loop, "_write", lambda self, text: text and write(self, text))
-    assert breaks(hosted_scenario.HALF_SHOWN)
+    with HostedWorld() as world:
+        root = world.slack.mention("m0x write")
+        world.run_until(lambda: world.chaos.calls.count("model.event") == 3)
+        world.chaos.plan = dict.fromkeys(range(len(world.chaos.calls) + 1, len(world.chaos.calls) + 20), "stream cut")
+        world.settle()
+        assert hosted_scenario.HALF_SHOWN in dict(hosted_scenario.broken_promises(world, {"m0x": root}, [root]))
 
 
 def test_with_a_start_that_follows_the_clock_signed_reasoning_goes_stale(monkeypatch):

@@ -3,8 +3,15 @@ import socket
 import pytest
 
 from tests.adapters.hosted.conftest import model, server
+from threadwire.adapters.models import providers
+from threadwire.core.config.language_model import LanguageModel
 
 __all__ = ["model", "server"]
+
+
+@pytest.fixture(autouse=True, scope="session")
+def sdks_as_a_function_loads_them():
+    providers.preload(LanguageModel(provider=provider, name="any") for provider in ("anthropic", "openai"))
 
 
 @pytest.fixture(autouse=True)

@@ -15,6 +15,8 @@ def claude_settings(model: LanguageModel, profile: Mapping[str, Any], prompt: Pr
     """Claude before 4.6 reasons within a budget of tokens, which brings two rules of its own."""
     settings = common_settings(model)
     effort = settings.get("thinking")
+    if effort:
+        settings.pop("temperature", None)  # Claude takes none while it reasons
     if effort and profile.get("supports_thinking") and not profile.get("anthropic_supports_adaptive_thinking"):
         if _turn_began_without_reasoning(prompt):  # reasoning cannot be turned on between a call and its answer
             del settings["thinking"]

@@ -25,6 +25,8 @@ def open_endpoint(model: LanguageModel, credentials: Credentials, prompt: Prompt
     if model.reasoning_effort and not profile.get("supports_thinking"):
         # The library does not know this name, as with most deployments and local models, and would drop the effort.
         settings["openai_reasoning_effort"] = model.reasoning_effort
+    elif settings.get("thinking") and profile.get("openai_supports_reasoning"):
+        settings.pop("temperature", None)  # GPT takes none while it reasons
     # Current GPT models refuse tools on Chat Completions while they reason, which they do by default.
     chat_cannot_reason = bool(
         prompt.tools

@@ -23,6 +23,7 @@ from threadwire.core.hosted.caller import NOBODY, Caller
 from threadwire.core.hosted.messages import ToolSpec
 from threadwire.core.hosted.results import Result
 from threadwire.core.linking.ports import NotLinked, TokenRefused, with_token
+lazy from threadwire.adapters.tools import mcp_tool
 
 
 class Library:
@@ -33,8 +34,6 @@ class Library:
         self._runtime = runtime
 
     def listed(self, tool: Tool, caller: Caller = NOBODY) -> list[ToolSpec]:
-        from threadwire.adapters.tools import mcp_tool
-
         return with_token(
             caller.credential, lambda token: mcp_tool.list_tools(tool, self._headers(tool, caller, token))
         )
@@ -87,8 +86,6 @@ class Library:
             return _invoke(spec.function, arguments, spec.timeout, most_bytes)
         if spec.cloudwatch:
             return cloudwatch.read(spec.cloudwatch, arguments, spec.timeout, self._runtime.now)
-        from threadwire.adapters.tools import mcp_tool
-
         return mcp_tool.call_tool(tool, remote_name, arguments, headers)
 
     def _request(self, tool: Tool, http: Http, arguments: Json, most_bytes: int, headers: dict[str, str]) -> Result:

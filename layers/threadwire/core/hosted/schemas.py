@@ -7,13 +7,17 @@ import json
 import re
 from typing import Any
 
+lazy from jsonschema import Draft202012Validator, SchemaError
+lazy from jsonschema.exceptions import best_match
+lazy from jsonschema.validators import validator_for
+lazy from referencing import Registry
+lazy from referencing.exceptions import Unresolvable
+
 from threadwire.core.base.ports import Json
 
 
 def schema_fault(schema: Json) -> str:
     """What is wrong with a tool's input schema; "" if nothing is."""
-    from jsonschema import SchemaError
-
     if schema.get("type") != "object":
         return "must be a JSON Schema with type: object."
     try:
@@ -29,10 +33,6 @@ def schema_fault(schema: Json) -> str:
 
 def mismatch(arguments: Json, schema: Json) -> str:
     """How the arguments break the schema; "" if they do not."""
-    from jsonschema.exceptions import best_match
-    from referencing import Registry
-    from referencing.exceptions import Unresolvable
-
     try:
         # With no registry of its own, the validator would fetch any URL that a schema refers to.
         error = best_match(_validator_class(schema)(schema, registry=Registry()).iter_errors(arguments))
@@ -66,9 +66,6 @@ def _compiles(pattern: str) -> bool:
 
 
 def _validator_class(schema: Json) -> Any:
-    from jsonschema import Draft202012Validator
-    from jsonschema.validators import validator_for
-
     return (
         validator_for(schema, Draft202012Validator) if isinstance(schema.get("$schema"), str) else Draft202012Validator
     )
