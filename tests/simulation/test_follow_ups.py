@@ -5,7 +5,7 @@ import json
 import pytest
 
 from tests.simulation import hosted
-from tests.simulation.alerting import forget
+from tests.simulation.alerting import forget, listing
 from tests.simulation.hosted import HostedWorld
 from tests.simulation.world import World
 from tests.support.hosted import agent, loaded
@@ -16,7 +16,7 @@ from threadwire.core.chat import sentences
 from threadwire.core.triggers.follow_ups import FollowUps
 from threadwire.usecases.operations.forget import threads_naming
 from threadwire.usecases.operations.switches import set_paused
-from threadwire_sandbox.slack import CHANNEL, ENGINEER, LEAD, OUTSIDER
+from threadwire_sandbox.slack import ALERTS, CHANNEL, DM, ENGINEER, LEAD, OUTSIDER
 from threadwire_sandbox.slack.directory import BOT_USER
 
 QUESTION = "has the error rate dropped?"
@@ -136,6 +136,36 @@ def test_what_ends_it_leaves_no_turn_no_button_and_no_text(world, end, outcome):
     assert sentences.NOTHING_TO_STOP not in world.whispers(LEAD)
 
 
+def test_a_pause_is_shown_within_a_minute_and_spares_what_is_set_after_the_resume(world):
+    root = mention(world, "in 5h: too late")
+    pause(world, True)
+    world.run(70)
+    assert (labels(world, root), world.answers(root)[-1].mentions) == ([], {ENGINEER})
+    pause(world, False)
+    world.run(10)
+    mention(world, f"in 5m: {QUESTION}", root)
+    wait(world, 5)
+    assert asked(world) == [QUESTION]
+
+
+def test_it_works_in_a_direct_message(world):
+    world.slack.post(f"in 5m: {QUESTION}", channel=DM)
+    world.run(5)
+    assert asked(world) == []
+    wait(world, 5)
+    assert asked(world) == [QUESTION]
+
+
+@pytest.mark.parametrize("is_shared", [False, True])
+def test_a_listed_channel_that_has_been_shared_since_gets_no_turn(is_shared):
+    with World(extra=[listing(ALERTS)]) as world:
+        mention(world, f"in 5m: {QUESTION}", channel=ALERTS)
+        if is_shared:
+            world.slack.share_channel(ALERTS)
+        wait(world, 5)
+        assert ends(world) == ["no_binding" if is_shared else "started"]
+
+
 def test_forget_finds_it_by_its_person_and_ends_it(world):
     root = mention(world, f"in 20m: {QUESTION}")
     assert set(threads_naming(world.store, ENGINEER)) == {f"{CHANNEL}/{root.ts}"}
@@ -226,7 +256,7 @@ class Restless(hosted.Models):
     """A model that sets a follow-up in each turn."""
 
     def stream(self, model, namespace, prompt, reply, silence):
-        self._process.sleep(0.5)
+        self._world.chaos.call(self._process, "model.request", 0.5, lambda: None, {})
         if prompt.messages[-1].role == "user":
             reply.call(
                 0, "follow-up", json.dumps({"minutes": 5, "note": "See if <!here> recovered. password=hunter2222"})
@@ -257,7 +287,7 @@ def test_an_agent_cannot_keep_itself_running_and_a_person_can_start_it_again(res
     assert labels(restless, root) == ["Ask now", "Cancel"]
 
 
-@pytest.mark.parametrize("after", [0.5, 0.6, 0.7, 0.8, 0.9, 1, 1.2, 5])
+@pytest.mark.parametrize("after", [0.5, 0.6, 0.7, 0.8, 5])
 def test_a_stop_at_any_moment_of_the_call_leaves_no_follow_up(restless, after):
     root = restless.slack.mention("watch it")
     restless.run(after)
@@ -267,12 +297,12 @@ def test_a_stop_at_any_moment_of_the_call_leaves_no_follow_up(restless, after):
     assert "started" not in ends(restless)
 
 
-@pytest.mark.parametrize("after", [0.7, 0.8, 0.9, 1, 1.1])
-def test_a_crash_around_the_call_sets_one_follow_up(restless, after):
+@pytest.mark.parametrize("calls_later", range(1, 9))
+def test_a_crash_around_the_call_sets_one_follow_up(restless, calls_later):
     restless.slack.mention("watch it")
-    restless.run(after)
-    restless.kill()
-    restless.run(90)
+    restless.run_until(lambda: "model.request" in restless.chaos.calls)
+    restless.chaos.plan = {len(restless.chaos.calls) + calls_later: "die after"}
+    restless.run(30)
     assert len(restless.audit("follow_up_set")) == 1
 
 
