@@ -80,7 +80,7 @@ def services() -> Services:
     queues = Sqs(clients.client("sqs"), environment, runtime)
 
     store, telemetry = DynamoDb(clients.client("dynamodb"), environment, runtime), CloudWatch(stack)
-    bucket = FileBucket(lambda: clients.client("s3"), environment.get(BUCKET, ""))
+    bucket = FileBucket(lambda: clients.client("s3"), environment[BUCKET])
     adapters = SlackAdapters(slack, store, queues, bucket, runtime, telemetry)
 
     def probe_agent(binding: Binding) -> None:

@@ -51,9 +51,6 @@ class Services:
     def cache(self) -> Cache:
         return Cache(self.runtime)
 
-    def binding_of(self, channel: str) -> Binding | None:
-        return self.config.binding_for(channel, is_direct=self.chat.is_direct(channel))
-
     def controls(self) -> Controls:
         max_age = min(limits.SWITCH_CACHE, limits.APPLIED_CONFIG_CACHE)
         return self.cache.get("controls", max_age, lambda: Controls.read(self.store))
