@@ -1,18 +1,15 @@
 """The emulator's process for deployed stacks. The adjustments reach into the exact version that is pinned."""
 
 import hashlib
-import json
 import os
 import subprocess
 import threading
-import time
 import zipfile
 from contextlib import suppress
 from pathlib import Path
 
 from ministack import app as ministack
 from ministack.core import iam_actions, iam_evaluator, lambda_runtime
-from ministack.services import cloudwatch, eventbridge
 
 from threadwire_cdk.packaging import lambda_python
 from threadwire_sandbox.functions import runtime
@@ -56,26 +53,6 @@ def unzip_each_asset_once(folder):
     zipfile.ZipFile.extractall = link
 
 
-def announce_alarm_changes():
-    """CloudWatch puts each change of an alarm's state on the default bus. ministack's only runs the alarm's actions."""
-    run_actions = cloudwatch._dispatch_alarm_actions
-
-    def announce(alarm, before, state, reason):
-        run_actions(alarm, before, state, reason)
-        now = time.strftime("%Y-%m-%dT%H:%M:%S.000+0000", time.gmtime())
-        detail = {
-            "alarmName": alarm["AlarmName"],
-            "state": {"value": state, "reason": reason, "timestamp": now},
-            "previousState": {"value": before},
-            "configuration": {},
-        }
-        entry = {"Source": "aws.cloudwatch", "DetailType": "CloudWatch Alarm State Change"}
-        entry |= {"Resources": [alarm["AlarmArn"]], "Detail": json.dumps(detail)}
-        eventbridge._put_events({"Entries": [entry]}, allow_aws_source=True)
-
-    cloudwatch._dispatch_alarm_actions = announce
-
-
 def record_denials(file):
     """So that a test sees even a denial that a function catches and gets over."""
     deny = iam_actions.access_denied_response
@@ -93,6 +70,5 @@ if __name__ == "__main__":
     count_loopback_as_tls()
     run_functions_on_a_bare_python(scratch / "python")
     unzip_each_asset_once(scratch / "assets")
-    announce_alarm_changes()
     record_denials(scratch / "denials")
     serve_for_parent(ministack.app, inherited_socket(), date_header=False)

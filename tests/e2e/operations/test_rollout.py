@@ -364,7 +364,7 @@ def test_a_deploy_from_an_old_copy_fails_and_leaves_the_applied_config_live_unti
 def test_selftest_finds_that_all_holds_and_leaves_nothing_in_the_channel(journey, operator, tmp_path):
     before = journey.slack.roots(CHANNEL)
     result = threadwire("selftest", "--channel", CHANNEL, "--report", tmp_path / "report.json")
-    assert result.code == 0, result
+    assert result.code == 0, result.out
     outcomes = {each["check"]: each["outcome"] for each in json.loads((tmp_path / "report.json").read_text())["checks"]}
     assert (outcomes["take_over"], outcomes["alarm"]) == ("held", "held")
     assert {check: outcome for check, outcome in outcomes.items() if outcome != "held"} == {
@@ -377,4 +377,4 @@ def test_selftest_finds_that_all_holds_and_leaves_nothing_in_the_channel(journey
 def test_an_apply_from_an_old_copy_is_refused_until_it_is_forced(journey, edited):
     refused = threadwire("apply", "--config", edited())
     assert "undo what a deploy changed in Binding default/assistant: spec.feedback.enabled" in refused.err
-    assert "Applied 1 change" in apply("--force", "--config", edited())
+    assert "Applied 3 changes" in apply("--force", "--config", edited())
