@@ -88,12 +88,6 @@ class Config:
     def has_name_patterns(self) -> bool:
         return bool(self._contents["name_patterns"])
 
-    def binding_for_channel(self, channel: str) -> Binding | None:
-        return next(iter(self.bindings_by_id(channel)), None)
-
-    def binding_for(self, channel: str, *, is_direct: bool) -> Binding | None:
-        return self.direct_message_binding() if is_direct else self.binding_for_channel(channel)
-
     def direct_message_binding(self) -> Binding | None:
         return self.binding(self.connection.direct_message_binding_id or "")
 
