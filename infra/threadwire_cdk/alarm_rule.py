@@ -61,14 +61,16 @@ class IntakeRules(Construct):
         rules = [events.CfnRule(self, name, event_pattern=each, targets=[target]) for name, each in patterns.items()]
         for rule in rules:
             rule.node.add_dependency(self.role)
-        undelivered.add_to_resource_policy(
-            iam.PolicyStatement(
-                principals=[iam.ServicePrincipal("events.amazonaws.com")],
-                actions=["sqs:SendMessage"],
-                resources=[undelivered.queue_arn],
-                conditions={"ArnEquals": {"aws:SourceArn": [rule.attr_arn for rule in rules]}},
+        # The dead-letter queue takes no role. Intake admits the same rules, since the emulator ignores a role.
+        for queue in (intake, undelivered):
+            queue.add_to_resource_policy(
+                iam.PolicyStatement(
+                    principals=[iam.ServicePrincipal("events.amazonaws.com")],
+                    actions=["sqs:SendMessage"],
+                    resources=[queue.queue_arn],
+                    conditions={"ArnEquals": {"aws:SourceArn": [rule.attr_arn for rule in rules]}},
+                )
             )
-        )
 
 
 def add_rules(scope: Construct, config: Config, storage: Storage) -> list[iam.Role]:
