@@ -6,7 +6,6 @@ import time
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from threadwire.core.base.redact import redact
 from threadwire.core.base.text import counted, cut, one_line, printable
@@ -14,10 +13,9 @@ from threadwire_cli import deployment
 from threadwire_cli.base import arguments, project
 from threadwire_cli.base.errors import CommandError
 from threadwire_cli.base.output import timestamp
-
-if TYPE_CHECKING:
-    from threadwire.core.config import Binding, Config
-    from threadwire.core.triggers.replay import Replayed
+lazy from threadwire.core.config import Binding, Config
+lazy from threadwire.core.triggers.replay import Replayed, replay, replay_events
+lazy from threadwire_cli.reports import history
 
 _SHOWN_UNITS = 100
 
@@ -36,9 +34,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from threadwire.core.triggers.replay import replay, replay_events
-    from threadwire_cli.reports import history
-
     config = project.load(args)
     binding, duration = _binding(config, args.binding), arguments.duration_of(args.duration, "--duration")
     if args.events:

@@ -5,6 +5,7 @@ import json
 
 from threadwire_cli import deployment
 from threadwire_cli.base.output import print_table, progress
+lazy from threadwire.usecases.triggers.votes import tallies
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -14,8 +15,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from threadwire.usecases.triggers.votes import tallies
-
     with deployment.connect(args) as target, progress("Counting"):
         found = tallies(target.store)
     if args.json:
