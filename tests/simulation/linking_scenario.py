@@ -53,6 +53,11 @@ _LOGIN = {"issuer": "https://login.example.com"}
 tables.ENVIRONMENT[resources.table_variable("links")] = "simulated-links"
 
 
+def create_links_table():
+    """A `World` has only the tables of a config that links nothing."""
+    dynamodb._create_table(table_definition("links", "simulated-links"))
+
+
 @cache
 def _hosted_config(binding):
     server = {"url": "https://orders.example.com/mcp", "oauth": {"as": "person"}, "readOnlyTools": ["mine"]}
@@ -76,7 +81,7 @@ class LinkedWorld(World):
         self.approvers = set()  # all who have pressed Approve
         super().__init__(seed, **options)
         self.slack.listeners.append(self._note_approval)
-        dynamodb._create_table(table_definition("links", "simulated-links"))
+        create_links_table()
 
     def deploy(self, binding=None):
         binding = {"interactions": {"toolApprovals": True}} | (binding or {})

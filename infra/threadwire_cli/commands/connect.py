@@ -3,12 +3,12 @@
 import argparse
 
 from threadwire.core.base import limits, resources
-from threadwire.core.base.audit import AuditEntry
+from threadwire.core.base.audit import OPERATIONS, AuditEntry
 from threadwire.core.base.text import counted
 from threadwire.core.config.oauth import is_scope
 from threadwire.core.config.values import duration_text
 from threadwire.core.linking import pages
-from threadwire.core.linking.records import OPERATIONS, Invitation, Link
+from threadwire.core.linking.records import Invitation, Link
 from threadwire.core.linking.servers import SHARED, ProtectedServer, protected_servers
 from threadwire.usecases.linking.disconnect import unlink
 from threadwire.usecases.linking.invitations import invite_operator

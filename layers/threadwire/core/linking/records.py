@@ -7,7 +7,6 @@ from threadwire.core.base.model import Model
 from threadwire.core.base.records import Key, Record
 from threadwire.core.linking.servers import ProtectedServer
 
-OPERATIONS = "operations"  # stands for the thread in an audit entry that has none
 REVOCATIONS = Key("links", "revocations", "")
 
 

@@ -4,11 +4,11 @@ from contextlib import suppress
 
 from threadwire.core.agents.messages import AgentError
 from threadwire.core.base import limits
-from threadwire.core.base.audit import AuditEntry
+from threadwire.core.base.audit import OPERATIONS, AuditEntry
 from threadwire.core.base.ports import Runtime, Store
 from threadwire.core.base.records import Conflict, Delete, Save
 from threadwire.core.chat.ids import ThreadId
-from threadwire.core.linking.records import OPERATIONS, REVOCATIONS, Link, Revocation, key_in
+from threadwire.core.linking.records import REVOCATIONS, Link, Revocation, key_in
 from threadwire.core.linking.servers import ProtectedServer, protected_servers
 from threadwire.usecases.base.services import Services
 

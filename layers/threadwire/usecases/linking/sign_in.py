@@ -15,14 +15,14 @@ from dataclasses import dataclass
 from urllib.parse import parse_qsl
 
 from threadwire.core.base import limits
-from threadwire.core.base.audit import AuditEntry
+from threadwire.core.base.audit import OPERATIONS, AuditEntry
 from threadwire.core.base.edge import QueuedEvent, Source
 from threadwire.core.base.ports import Queues, Runtime, Store, Telemetry
 from threadwire.core.base.records import Conflict, Save
 from threadwire.core.linking import pages
 from threadwire.core.linking.pages import Page, PageRequest
 from threadwire.core.linking.ports import ChatSignIn, Linking, SignInFailed
-from threadwire.core.linking.records import OPERATIONS, Invitation, Visit, digest
+from threadwire.core.linking.records import Invitation, Visit, digest
 from threadwire.core.linking.servers import SHARED
 
 _OWNER_AND_SECRET = re.compile(r"([A-Za-z0-9]{1,64})\.[0-9a-f]{32}")  # a ticket, or a cookie
