@@ -4,13 +4,12 @@ import argparse
 from collections.abc import Iterator
 
 from threadwire.core.base import resources
-from threadwire.core.base.audit import AuditEntry
+from threadwire.core.base.audit import OPERATIONS, AuditEntry
 from threadwire.core.base.ports import Store
 from threadwire.core.base.records import Key
 from threadwire.core.base.text import counted
 from threadwire.usecases.linking.disconnect import unlink_all
 from threadwire.usecases.operations import forget
-from threadwire.usecases.operations.switches import OPERATIONS
 from threadwire_cli import deployment
 from threadwire_cli.base import arguments, questions
 from threadwire_cli.base.errors import CommandError

@@ -3,12 +3,11 @@
 from dataclasses import dataclass
 
 from threadwire.core.base import limits
-from threadwire.core.base.audit import AuditEntry, Detail
+from threadwire.core.base.audit import OPERATIONS, AuditEntry, Detail
 from threadwire.core.base.ports import Store
 from threadwire.core.base.records import Save
 from threadwire.core.config import changes
 from threadwire.core.config.applied import AppliedConfig, ConfigArchive, Deployed, VersionUnreadable
-from threadwire.usecases.operations.switches import OPERATIONS
 
 _RESOURCES_AUDITED = 50
 

@@ -6,7 +6,7 @@ from contextlib import suppress
 
 from threadwire.core.agents.measurement import Measurement
 from threadwire.core.base import limits
-from threadwire.core.base.audit import AuditEntry
+from threadwire.core.base.audit import OPERATIONS, AuditEntry
 from threadwire.core.base.bucket import Bucket
 from threadwire.core.base.ports import Store
 from threadwire.core.base.records import Conflict, Delete, Key, Record, Save, thread_partition
@@ -20,7 +20,6 @@ from threadwire.core.triggers.history import Investigation
 from threadwire.core.triggers.records import Vote
 from threadwire.core.turn.session import Session
 from threadwire.usecases.operations.audit_log import AuditFilter, entries, thread_entries
-from threadwire.usecases.operations.switches import OPERATIONS
 
 # What a thread's partition holds that can name a person.
 NAMING_PEOPLE: list[type[Record]] = [

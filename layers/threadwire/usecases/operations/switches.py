@@ -1,11 +1,9 @@
 """Switching a Binding off and on."""
 
-from threadwire.core.base.audit import AuditEntry
+from threadwire.core.base.audit import OPERATIONS, AuditEntry
 from threadwire.core.base.ports import Store
 from threadwire.core.base.records import Conflict, Save
 from threadwire.core.thread.switches import Switches
-
-OPERATIONS = "operations"  # stands for the thread in the audit entries of operators' commands
 
 
 def paused_bindings(store: Store) -> list[str]:
