@@ -83,7 +83,7 @@ class _Send:
         if card.streaming is not False:
             self.streamed = True
             try:
-                yield from rpc.replies("SendStreamingMessage", {"message": self._message})
+                yield from rpc.replies("SendStreamingMessage", {"message": self._message, **self._without_echo(card)})
                 return
             except RpcError as error:
                 if self.heard or not _refuses_to_stream(error, card):
@@ -93,6 +93,11 @@ class _Send:
         yield rpc.call("SendMessage", {"message": self._message, "configuration": configuration})
         if card.streaming is not False:
             rpc.remember(replace(rpc.card(), streaming=False))
+
+    def _without_echo(self, card: Card) -> Json:
+        """A server's first event repeats the message, files and all, unless it is asked for no history."""
+        has_files = any("raw" in part for part in self._message["parts"])
+        return {"configuration": {"historyLength": 0}} if has_files and card.version == "1.0" else {}
 
     def read(self, kind: str, body: Json) -> Iterator[AgentEvent]:
         self.heard = True
