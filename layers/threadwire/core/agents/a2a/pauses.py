@@ -43,7 +43,8 @@ def needs_stored_task(pause: Pause) -> bool:
 
 def phrase(pause: Pause, answer: Answer, stored_task: Json | None = None) -> Content | None:
     """The message that carries an answer, or None if cancelling the task is the only safe way to give it."""
-    if stored_task is not None and read_pause(stored_task) != pause:
+    read = read_sign_in if pause.sign_in else read_pause
+    if stored_task is not None and read(stored_task) != pause:
         raise AgentError(Fault.REJECTED, "the task no longer asks what was answered")
     return _dialect(pause).phrase(pause, answer, None if stored_task is None else _prompt(stored_task))
 

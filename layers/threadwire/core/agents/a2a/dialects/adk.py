@@ -25,7 +25,7 @@ from threadwire.core.base.ports import Json
 
 CONFIRMATION = "adk_request_confirmation"
 _QUESTION = "adk_request_input"
-_CREDENTIAL = "adk_request_credential"  # its arguments hold a private link and a client's secret
+CREDENTIAL = "adk_request_credential"  # its arguments hold a private link and a client's secret
 
 _TYPE_KEYS = ("adk_type", "kagent_type", "kagent.dev/a2a/part-type")
 _PREFIXES = ("adk_", "kagent_")
@@ -55,17 +55,19 @@ class Adk(Dialect):
 
     def phrase(self, pause: Pause, answer: Answer, stored: Prompt | None) -> Content:
         if pause.tools:
-            return Content([_response(tool.id, CONFIRMATION, {"confirmed": answer.approved}) for tool in pause.tools])
+            return Content(
+                [function_response(tool.id, CONFIRMATION, {"confirmed": answer.approved}) for tool in pause.tools]
+            )
         value = typed_value(answer.text) if pause.data else answer.text
         return Content(
-            [_response(pause.request_id, _QUESTION, value if isinstance(value, dict) else {"result": value})]
+            [function_response(pause.request_id, _QUESTION, value if isinstance(value, dict) else {"result": value})]
         )
 
     def tool_events(self, holder: Json) -> Iterator[ToolEvent]:
         for part in parts_of(holder):
             data = as_object(part.get("data"))
             name = as_text(data.get("name"))
-            if not name or name in (CONFIRMATION, _QUESTION, _CREDENTIAL) or not (key := type_key(part)):
+            if not name or name in (CONFIRMATION, _QUESTION, CREDENTIAL) or not (key := type_key(part)):
                 continue
             kind, response = as_object(part["metadata"])[key], as_object(data.get("response"))
             if kind == "function_call":
@@ -99,7 +101,7 @@ def original_call(confirmation: Json) -> Json:
     return as_object(as_object(confirmation.get("args")).get("originalFunctionCall"))
 
 
-def _response(call_id: str, name: str, response: Json) -> Json:
+def function_response(call_id: str, name: str, response: Json) -> Json:
     return {"data": {"id": call_id, "name": name, "response": response}, "metadata": {"adk_type": "function_response"}}
 
 
