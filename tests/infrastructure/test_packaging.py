@@ -120,6 +120,20 @@ print(sum(len(bootstrap.config().resources(model_of(kind))) for kind in KINDS))
     assert run_as_shipped("intake", program) == written.count("\nkind: ")
 
 
+def test_a_start_loads_only_part_of_anthropics_sdk():
+    program = """
+import json, sys
+from threadwire.adapters.models import providers
+from threadwire.core.config.language_model import LanguageModel
+providers.preload([LanguageModel(provider="anthropic", name="a")])
+print(json.dumps([sys.get_lazy_imports(), sum(name.startswith("anthropic.") for name in sys.modules)]))
+"""
+    layer = packaging.build_layer(packaging.host_architecture(), EVERY_PROVIDER) / "python"
+
+    mode, modules = run_as_shipped("turns", program, layer)
+    assert mode == "normal" and 0 < modules < 1500  # of about 3,700
+
+
 def test_the_slimmed_pillow_reads_and_scales_every_format():
     program = """
 import io, json

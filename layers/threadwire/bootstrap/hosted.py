@@ -5,7 +5,6 @@ from importlib import import_module
 
 from threadwire.adapters.a2a import A2AAgent
 from threadwire.adapters.models import providers
-from threadwire.adapters.models.lazy_sdks import lazy_sdks
 from threadwire.adapters.tools.library import Library
 from threadwire.core.agents.port import Conversation
 from threadwire.core.config import Binding, Config
@@ -30,8 +29,7 @@ def preload(config: Config) -> None:
     agents = team(config, config.bindings())
     providers.preload(model for agent in agents for model in agent.models.values())
     if any(tool.spec.mcp for agent in agents for tool in library_tools(config, agent)):
-        with lazy_sdks():
-            import_module("threadwire.adapters.tools.mcp_tool")
+        import_module("threadwire.adapters.tools.mcp_tool")
 
 
 def host(services: Services) -> Host:

@@ -11,7 +11,7 @@ __all__ = ["model", "server"]
 
 @pytest.fixture(autouse=True, scope="session")
 def sdks_as_a_function_loads_them():
-    providers.preload(LanguageModel(provider=provider, name="any") for provider in ("anthropic", "openai"))
+    providers.preload([LanguageModel(provider="anthropic", name="any")])
 
 
 @pytest.fixture(autouse=True)

@@ -16,7 +16,7 @@ from threadwire.adapters.http.credentials import (
 from threadwire.adapters.models import tools
 from threadwire.adapters.models.endpoint import Credentials, Endpoint
 from threadwire.adapters.models.errors import model_error, refuses_reasoning
-from threadwire.adapters.models.lazy_sdks import lazy_sdks
+from threadwire.adapters.models.lazy_anthropic import lazy_anthropic
 from threadwire.adapters.models.request import LibraryRequest
 from threadwire.adapters.models.response import read_reply
 from threadwire.core.agents.messages import AgentError, Fault
@@ -35,7 +35,7 @@ _TROUBLE_OF = {Fault.UNAUTHORIZED: Trouble.UNAUTHORIZED, Fault.REJECTED: Trouble
 
 def preload(models: Iterable[LanguageModel]) -> None:
     """Loads these models' SDKs and no others, so that the first turn does not wait for them."""
-    with lazy_sdks():
+    with lazy_anthropic():
         for model in models:
             _opener(model)
     # The library reads every provider's token counts through a table that it loads on first use.
