@@ -6,11 +6,11 @@ import sys
 from collections import Counter
 from concurrent.futures import ProcessPoolExecutor
 
-from tests.simulation import files_scenario, hosted_scenario, scenario
+from tests.simulation import files_scenario, hosted_scenario, linking_scenario, scenario
 from tests.simulation.promises import PROMISES
 
 # By a seed's last digit. The other seeds run the main scenario.
-SPECIAL = {4: hosted_scenario, 9: hosted_scenario, 7: files_scenario}
+SPECIAL = {2: linking_scenario, 4: hosted_scenario, 9: hosted_scenario, 7: files_scenario}
 
 
 def run(seed):

@@ -10,6 +10,7 @@ import time
 from tests.simulation import tables
 from tests.simulation.agent import Run
 from tests.simulation.alerting import AlertWorld
+from tests.simulation.linking_scenario import create_links_table
 from tests.support import hosted
 from tests.support.a2a_client import CachedSecrets
 from tests.support.alerts import alarm_event, alertmanager, hook, preset, rate, schedule, webhook
@@ -20,6 +21,8 @@ from threadwire.core.base.assumptions import AlarmArrival, Assumption, Fallback
 from threadwire.core.base.formats import FORMAT
 from threadwire.core.base.records import Save
 from threadwire.core.config.applied import AppliedConfig
+from threadwire.core.linking.records import Flow, Invitation, Link, Revocation, Sealed, Visit
+from threadwire.core.linking.servers import ProtectedServer
 from threadwire.core.thread.grants import ChannelGrant
 from threadwire.usecases.operations.switches import set_paused
 from threadwire_sandbox.slack import BOT_USER, DM, LEAD
@@ -49,6 +52,7 @@ class HostedIn(hosted.Hosted):
 def take():
     with AlertWorld(turn_timeout=60) as world:
         world.deploy(**CONFIG)
+        _store_linked_accounts(world)
         threads = _finished_work(world) | _waiting_for_people(world) | _running_turns(world) | _queued_work(world)
         world.kill()
         return {
@@ -58,7 +62,7 @@ def take():
             "threads": {name: [posted.channel, posted.ts] for name, posted in threads.items()},
             "redelivery": threads["answered"].envelopes[0],
             "hosted": _hosted_question(world),
-            "tables": {table: world.items(table) for table in resources.TABLES},
+            "tables": {table: world.items(table) for table in (*resources.TABLES, "links")},
             "queues": {
                 name: [{"body": message.body, "group": message.group} for message in queue.messages]
                 for name, queue in world.queues.items()
@@ -71,6 +75,7 @@ def take():
 def restore(snapshot):
     """A new deployment on that data. The agent's running tasks stand still, until a test ends them."""
     world = AlertWorld(seed=1)
+    create_links_table()
     world.deploy(**snapshot["config"])
     world.skip(snapshot["at"] + limits.VISIBILITY - world.clock.now)  # when the messages in flight come back
     for table, items in snapshot["tables"].items():
@@ -133,6 +138,17 @@ def _store_what_needs_another_setup(world):
         AlarmArrival(name="threadwire-selftest-1", at=now),
     ]
     world.store.commit(*map(Save, records))
+
+
+def _store_linked_accounts(world):
+    create_links_table()
+    now, sealed = world.clock.now, Sealed(data_key="a2V5", ciphertext="dGV4dA==")
+    server = ProtectedServer(id="Tool/default/orders", url="https://orders.example.com/mcp", is_mcp=True)
+    link = Link(owner=LEAD, server=server, sealed=sealed, keep_until=now + limits.LINK_IDLE)
+    under_way = {"owner": LEAD, "keep_until": now + limits.SIGN_IN_TIME}
+    invitation = Invitation(id="1", server=server, agents=("payments",), thread="C0PAYMENTS/1.1", **under_way)
+    flow, visit = Flow(name="1", sealed=sealed, **under_way), Visit(id="1", invitation=invitation, **under_way)
+    world.store.commit(*map(Save, [link, invitation, flow, visit, Revocation(id="1", at=now, link=link)]))
 
 
 def _waiting_for_people(world):
