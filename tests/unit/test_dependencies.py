@@ -1,16 +1,16 @@
 """pyproject.toml declares what the source imports, and the pinned requirements satisfy it."""
 
-import ast
 import re
 import sys
 import tomllib
 from importlib.metadata import packages_distributions
 from pathlib import Path
 
+import grimp
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
-from tests.manual.pages import ROOT, SOURCES
+from tests.manual.pages import ROOT
 
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text())
 DECLARED = {canonicalize_name(each.name): each for each in map(Requirement, PROJECT["project"]["dependencies"])}
@@ -18,18 +18,15 @@ OURS = {Path(folder).name for folder in PROJECT["tool"]["hatch"]["build"]["targe
 
 
 def imported_packages():
-    modules = set()
-    for node in (node for source in SOURCES for node in ast.walk(ast.parse(source.read_bytes()))):
-        if isinstance(node, ast.Import):
-            modules |= {alias.name for alias in node.names}
-        elif isinstance(node, ast.ImportFrom) and not node.level:
-            modules.add(node.module)
-    return {module.partition(".")[0] for module in modules} - sys.stdlib_module_names - OURS
+    graph = grimp.build_graph(*OURS, include_external_packages=True, cache_dir=None)
+    return {module.partition(".")[0] for module in graph.modules} - sys.stdlib_module_names - OURS
 
 
 def test_every_imported_package_is_declared():
     providers = {name: set(map(canonicalize_name, found)) for name, found in packages_distributions().items()}
-    assert {name for name in imported_packages() if not providers.get(name, set()) & DECLARED.keys()} == set()
+    imported = imported_packages()
+    assert {"httpx", "PIL"} <= imported  # at the top of a file, and lazily
+    assert {name for name in imported if not providers.get(name, set()) & DECLARED.keys()} == set()
 
 
 def test_the_versions_that_the_tests_run_on_are_within_the_declared_ranges():
