@@ -1,5 +1,6 @@
 """Account linking in Chromium, against oidc-provider and a real MCP server, with the real handlers in the sandbox."""
 
+import html
 import json
 import re
 import subprocess
@@ -14,6 +15,9 @@ import httpx
 import pytest
 from playwright.sync_api import expect
 
+from tests.cases.agents import harness
+from tests.support.agent_environments import python_for
+from tests.support.agents import serving
 from tests.support.browser import chromium
 from tests.support.commands import threadwire
 from tests.support.hosted import agent, documents, tool
@@ -72,12 +76,10 @@ def new_page(world):
         yield context.new_page()
 
 
-def newest_link(world, thread, user, seen=()):
+def newest_link(world, thread, user):
     def links():
         notes = [note for note in world.box.slack.ephemerals if (note.only_for, note.thread_ts) == (user, thread.ts)]
-        return [
-            url for note in notes for url in re.findall(r'"url": "([^"]+)"', json.dumps(note.blocks)) if url not in seen
-        ]
+        return [url for note in notes for url in re.findall(r'"url": "([^"]+)"', json.dumps(note.blocks))]
 
     return thread.wait_for(links, PATIENCE)[-1]
 
@@ -89,6 +91,10 @@ def through_slack(world, page, link, user):
 
 def through_the_issuer(page, login):
     page.get_by_role("link", name="Continue to 127.0.0.1").click()
+    log_in(page, login)
+
+
+def log_in(page, login):
     page.locator("[name=login]").fill(login)
     page.locator("[name=password]").fill("any")
     page.get_by_role("button", name="Sign-in").click()
@@ -206,3 +212,20 @@ def test_an_operator_connects_a_shared_account_that_everybody_then_uses(world):
     assert "Unlinked" in threadwire("connect", "orders", "--remove", "--sandbox", box.url).out
     assert "was not linked" in threadwire("connect", "orders", "--remove", "--sandbox", box.url).out
     assert "No Tool called other" in threadwire("connect", "other", "--sandbox", box.url).refusal
+
+
+def test_adks_own_link_goes_only_to_the_asker_and_its_task_goes_on_with_the_address(world):
+    box, command = world.box, [python_for("adk"), HERE / "adk_agent.py"]
+    environment = {"PYTHONPATH": str(Path(harness.__file__).parent), "OTEL_SDK_DISABLED": "true"}
+    with serving(command, [world.issuer.url], environment=environment) as adk, new_page(world) as page:
+        box.configure(adk)
+        thread = box.mention("my orders?")
+        page.goto(newest_link(world, thread, ENGINEER))
+        log_in(page, "first")
+        page.wait_for_url("**/counts?*")
+        thread.reply(f"<{html.escape(page.url, quote=False)}>")
+        thread.wait_for_answer("You have one order.", PATIENCE)
+        [ran] = [json.loads(line) for line in adk.journal.read_text().splitlines()]
+    assert world.issuer.introspect(ran["token"])["sub"] == "first"
+    assert "client_id" not in repr([message.blocks for message in thread.answers])
+    assert "secret-of-the-agent" not in repr([box.slack.calls, box.rows()])

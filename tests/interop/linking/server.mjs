@@ -10,7 +10,10 @@ const provider = new Provider(issuer, {
   jwks: { keys: [privateKey.export({ format: "jwk" })] },
   cookies: { keys: ["cookies-of-the-test"] },
   scopes: ["openid", "offline_access", "read", "write"],
-  clients: [{ client_id: "orders", client_secret: "orders-secret", grant_types: [], response_types: [], redirect_uris: [] }],
+  clients: [
+    { client_id: "orders", client_secret: "orders-secret", grant_types: [], response_types: [], redirect_uris: [] },
+    { client_id: "adk", client_secret: "secret-of-the-agent", redirect_uris: [`${issuer}/counts`] },
+  ],
   rotateRefreshToken: true,
   features: {
     registration: { enabled: true },
@@ -29,6 +32,6 @@ provider.on("grant.revoked", () => (counts.revocations += 1));
 
 const serve = provider.callback();
 createServer((request, response) =>
-  request.url === "/counts" ? response.end(JSON.stringify(counts)) : serve(request, response),
+  request.url.startsWith("/counts") ? response.end(JSON.stringify(counts)) : serve(request, response),
 ).listen({ fd: Number(fd) });
 process.stdin.on("end", () => process.exit()).resume();

@@ -1,12 +1,15 @@
 """`auth-required`, which has no standard payload. All that is kept of it is the link, for the asker alone."""
 
+import json
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from itertools import islice
 from urllib.parse import urlsplit
 
+from threadwire.core.agents.a2a.dialects.adk import CREDENTIAL, function_response
 from threadwire.core.agents.a2a.dialects.base import Dialect, Prompt
-from threadwire.core.agents.a2a.values import as_list, as_object, as_text
+from threadwire.core.agents.a2a.values import as_list, as_object, as_text, written
 from threadwire.core.agents.a2a.wire import Content
 from threadwire.core.agents.messages import Answer, Pause, SignIn
 from threadwire.core.base import limits
@@ -19,14 +22,15 @@ _VALUES_SEARCHED = 1000
 
 
 class AgentsSignIn(Dialect):
-    """The agent gets its credential out of band, so the answer only says that the person is done."""
+    """Most agents get their credential out of band. ADK wants back the address to which the issuer sent the browser."""
 
     name = "sign-in"
+    answers_from_stored_task = True
 
     def read_link(self, prompt: Prompt) -> Pause | None:
         """None if it names no address that a person can safely be sent to."""
         texts = [prompt.text, *islice(_texts([*prompt.parts, prompt.metadata]), _VALUES_SEARCHED)]
-        addresses = (found[0].rstrip(".,;:!?") for text in texts for found in _ADDRESS.finditer(text))
+        addresses = (address for text in texts for address in _addresses(text))
         usable = list(filter(_is_usable, islice(addresses, _VALUES_SEARCHED)))
         if not usable:
             return None
@@ -35,7 +39,19 @@ class AgentsSignIn(Dialect):
         return Pause(dialect=self.name, request_id=prompt.message_id[: limits.URL_BYTES], sign_in=link)
 
     def phrase(self, pause: Pause, answer: Answer, stored: Prompt | None) -> Content:
-        return Content([{"text": answer.text}])
+        assert stored
+        request = next((each for each in stored.payloads if each.get("name") == CREDENTIAL), None)
+        callback = next((address for address in _addresses(answer.text) if "code=" in address), None)
+        if not (request and callback):
+            return Content([{"text": answer.text}])
+        config = json.loads(written(as_object(request.get("args")).get("authConfig"), 6 * limits.TASK_BYTES))  # a copy
+        with suppress(KeyError, TypeError):  # ADK then finds no credential, and asks again
+            config["exchangedAuthCredential"]["oauth2"]["authResponseUri"] = callback
+        return Content([function_response(as_text(request.get("id")), CREDENTIAL, config)])
+
+
+def _addresses(text: str) -> Iterator[str]:
+    return (found[0].rstrip(".,;:!?") for found in _ADDRESS.finditer(text))
 
 
 def _texts(value: object) -> Iterator[str]:
