@@ -140,7 +140,9 @@ def test_the_screen_follows_the_threads_alert(box, model):
     thread.reply("is it over?")
     thread.wait_for_answer("It is over.")
     assert "Look into HighErrorRate." in model.system(1) and "- channel: #payments" in model.system(1)
-    assert [re.search(r"alert's state: (\w+)", model.system(turn))[1] for turn in (0, 1)] == ["firing", "resolved"]
+    # A request only grows, so the new state comes with the new turn.
+    requests = [model.system(turn) + model.conversation(turn) for turn in (0, 1)]
+    assert [re.findall(r"alert's state: (\w+)", each) for each in requests] == [["firing"], ["firing", "resolved"]]
 
 
 def test_a_binding_that_shares_its_agent_reports_only_its_own_conversations(box, model, run):

@@ -10,5 +10,6 @@ def test_an_installed_sandbox_serves_its_page_and_answers_a_mention(install):
     command = install()
     with sandbox_command(command=command) as sandbox:
         assert all(child.cmdline()[0].startswith(str(command.parent)) for child in sandbox.children())
-        assert [loopback.request(sandbox.url + path).status for path in ("/", "/static/chat.js")] == [200, 200]
+        paths = ("/", "/static/chat.js", "/static/checkout.log")
+        assert {loopback.request(sandbox.url + path).status for path in paths} == {200}
         sandbox.wait_for_text(sandbox.say("@Threadwire hello"), "I am the demo agent")
