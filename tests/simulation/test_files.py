@@ -163,6 +163,24 @@ def sends(world, **contents):
     return root
 
 
+def test_an_answer_leaves_only_once_the_notice_about_its_damaged_file_is_stored():
+    def answered(failing_call):
+        with World() as world:
+            root = world.slack.mention("ask")
+            world.run(5)
+            first = len(world.chaos.calls)
+            world.chaos.plan = {first + failing_call: "lands late"}
+            world.slack.mention("prod", thread_ts=root.ts, files=[world.slack.file("b.gif", b"no image")])
+            world.run(60)
+            is_told = any("b.gif" in text for text in world.texts(root))
+            assert is_told or not world.agent.runs[0].answers, failing_call
+            return world.chaos.calls[first:]
+
+    calls = answered(0)
+    for failing_call in range(calls.index("agent.answer") - 3, calls.index("agent.answer") + 5):
+        answered(failing_call)
+
+
 def test_an_agents_files_alone_are_an_answer_and_lose_the_secrets_that_its_text_would(world):
     root = sends(world, chart=PNG, keys=b"id,AKIAIOSFODNN7EXAMPLE\n")
     assert uploads(world, root) == [("chart", PNG), ("keys", b"id,[redacted]\n")]

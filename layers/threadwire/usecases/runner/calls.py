@@ -94,7 +94,7 @@ class AgentCall:
         try:
             for event in events():
                 backlog += len(repr(event))
-                self._pass_on(event, wait=backlog > _BACKLOG_CHARS)
+                self._pass_on(event, wait=backlog > _BACKLOG_CHARS or isinstance(event, Noticed))
                 backlog = 0 if backlog > _BACKLOG_CHARS else backlog
                 if self._is_closed or self._call not in _STREAMS or isinstance(event, Paused | Ended):
                     return

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from threadwire.core.agents.messages import Named
+from threadwire.core.agents.messages import Named, Noticed
 from threadwire.core.agents.port import Agent, Conversation
 from threadwire.core.base import limits
 from threadwire.core.base.metrics import Count
@@ -116,6 +116,8 @@ class TurnRunner:
                 if isinstance(heard.event, Named):
                     self._state.turn.runs_unwatched = self._agent().runs_unwatched
                 self._feed(heard.event, runtime.now())
+            if isinstance(heard.event, Noticed):  # no later runner could find out that it has to say this
+                self._held.guard()
             if heard.receipt:
                 heard.receipt.put(True)
             timeout = 0
