@@ -153,6 +153,13 @@ def test_a_handle_picks_the_agent_and_the_latest_one_goes_on():
         assert second.request.words == "say two" and third.request.earlier == ()
 
 
+def test_default_with_a_colon_calls_back_the_agent_that_has_no_handle():
+    with World(extra=dba()) as world:
+        conversation(world, "dba say one", "default route is gone", "Default: say three")
+        assert answered_by(world) == ["dba", "dba", "payments"]
+        assert [run.request.words for run in world.agent.runs[1:]] == ["default route is gone", "say three"]
+
+
 def test_each_agent_keeps_its_context_and_reads_the_others_answers_once():
     extra = [*dba(), another("net", {"channel": CHANNEL, "handle": "net"})]
     with World(extra=extra) as world:

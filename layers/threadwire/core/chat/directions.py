@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from threadwire.core.chat.words import BACK_TO_DEFAULT
 from threadwire.core.config import Binding
 
 SHARED_CHANNEL = (
@@ -22,17 +23,21 @@ _ALWAYS = (
 
 
 def help_for(bindings: Sequence[Binding], *, links_people: bool = False) -> str:
-    lines = ["*Agents here*", *map(_line, bindings), "*What you can say*", *(f"• {line}" for line in _ALWAYS)]
+    agents = [_line(binding, is_alone=len(bindings) == 1) for binding in bindings]
+    lines = ["*Agents here*", *agents, "*What you can say*", *(f"• {line}" for line in _ALWAYS)]
     if links_people:
         lines.append("• Mention me with `disconnect` to unlink your accounts.")
     return "\n".join(lines)
 
 
-def _line(binding: Binding) -> str:
+def _line(binding: Binding, *, is_alone: bool) -> str:
     chat = binding.spec.chat
     # The name is the config's text, which must not become a mention or a link.
     name = (chat.display_name or binding.metadata.name).translate(str.maketrans("<>&", "‹›＆"))
     if not any(trigger.type == "mention" for trigger in chat.triggers) and chat.serves_channels:
         return f"• {name} answers only under its own investigations."
-    how = f"when `{chat.handle}` follows the mention" if chat.handle else "when the mention names no other agent"
-    return f"• {name} answers {how}."
+    if is_alone:
+        return f"• {name} answers when I am mentioned."
+    if chat.handle:
+        return f"• {name} answers when `{chat.handle}` follows the mention."
+    return f"• {name} answers until another agent is named in the thread. `{BACK_TO_DEFAULT}` calls it back."

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from threadwire.core.chat.messages import ChatMessage
+from threadwire.core.chat.words import BACK_TO_DEFAULT
 from threadwire.core.config import Binding
 from threadwire.core.thread.head import ANYONE, Head
 
@@ -20,6 +21,9 @@ def address(message: ChatMessage, bindings: Sequence[Binding], head: Head) -> Ad
     handle = message.first_word.rstrip(":,").strip("*_`").casefold()
     if handle and message.is_for_us and (named := with_handle(bindings, handle)):
         return Address(named, message.first_word)
+    calls_default = message.first_word.casefold() == BACK_TO_DEFAULT and message.is_for_us and len(bindings) > 1
+    if calls_default and (default := default_of(bindings)):
+        return Address(default, message.first_word)
     if head.asking and (message.is_for_us or head.asking in (ANYONE, message.user)):
         return Address(of_turn(bindings, head, head.question))
     latest = next((binding for binding in bindings if head.opened_by and binding.id == head.binding), None)
