@@ -3,6 +3,7 @@
 import html
 import re
 from contextlib import contextmanager
+from functools import partial
 from types import SimpleNamespace
 
 import httpx
@@ -36,12 +37,24 @@ def _client(**options):
     return httpx.Client(verify=trust(""), trust_env=False, timeout=60, limits=limits, **options)
 
 
+def _as_gateway(handler, request):
+    event = {
+        "pathParameters": {"page": request.url.path.removeprefix("/link/")},
+        "rawQueryString": request.url.query.decode(),
+        "cookies": request.headers.get("cookie", "").split(";"),
+    }
+    result = handler(event)
+    headers = [*result["headers"].items(), *(("set-cookie", cookie) for cookie in result["cookies"])]
+    return httpx.Response(result["statusCode"], headers=headers, text=result["body"])
+
+
 class Browser:
     """It keeps cookies, and follows no redirect by itself. Each step returns the address of the next."""
 
-    def __init__(self, slack_user, login, mounts=None):
+    def __init__(self, slack_user, login, handler):
+        """`handler` is given each request for the pages, as the event that API Gateway makes of it."""
         self.slack_user, self.login = slack_user, login
-        self.http = _client(mounts=mounts)
+        self.http = _client(mounts={"https://": httpx.MockTransport(partial(_as_gateway, handler))})
 
     def get(self, url):
         self.page = self.http.get(url)
@@ -55,7 +68,7 @@ class Browser:
 
     def read_consent(self, url):
         found = re.search(r'<a href="([^"]+)">Continue', self.get(url).text)
-        assert found, self.page.text
+        assert found, self.page.text.partition("<main>")[2]
         return html.unescape(found[1])
 
     def consent(self, url):
@@ -101,7 +114,10 @@ class Deployment:
         self.site = Site(self.linking, chat, self.store, self.queues, self.runtime, self.telemetry)
 
     def browser(self, slack_user, login=None):
-        return Browser(slack_user, login or slack_user.lower(), {"https://": httpx.MockTransport(self._serve)})
+        def handler(event):
+            return write_page(serve(self.site, read_page_request(event)))
+
+        return Browser(slack_user, login or slack_user.lower(), handler)
 
     def items(self, table="links"):
         return aws_client("dynamodb").scan(TableName=self.environment[resources.table_variable(table)])["Items"]
@@ -115,13 +131,3 @@ class Deployment:
     def _open_keyring(self, owner):
         parts = {"store": self.store, "secrets": self.secrets, "runtime": self.runtime, "kms": aws_client("kms")}
         return OAuthKeyring(owner, **parts, key_id=self.environment[resources.LINK_KEY], pages_url=PAGES)
-
-    def _serve(self, request):
-        event = {
-            "pathParameters": {"page": request.url.path.removeprefix("/link/")},
-            "rawQueryString": request.url.query.decode(),
-            "cookies": request.headers.get("cookie", "").split(";"),
-        }
-        result = write_page(serve(self.site, read_page_request(event)))
-        headers = [*result["headers"].items(), *(("set-cookie", cookie) for cookie in result["cookies"])]
-        return httpx.Response(result["statusCode"], headers=headers, text=result["body"])

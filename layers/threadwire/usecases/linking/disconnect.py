@@ -2,7 +2,6 @@
 
 from contextlib import suppress
 
-from threadwire.core.agents.messages import AgentError
 from threadwire.core.base import limits
 from threadwire.core.base.audit import OPERATIONS, AuditEntry
 from threadwire.core.base.ports import Runtime, Store
@@ -61,7 +60,7 @@ def revoke_unlinked(services: Services, deadline: float) -> int:
             try:
                 revoked = linking.open_keyring(link.owner).revoke(link, _as_configured(services, link.server))
                 outcome = "revoked" if revoked else "not_revocable"
-            except AgentError as error:
+            except Exception as error:  # one must not hold up the others
                 services.telemetry.log("revocation_failed", error=error, server=link.server.id)
                 down.add(link.server.fingerprint)
         if outcome != "unreachable" or now >= revocation.at + limits.REVOCATION_TIME:

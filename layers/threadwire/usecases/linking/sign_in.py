@@ -11,6 +11,7 @@ An operator's link for a shared account skips Slack, and belongs to the first br
 
 import hmac
 import re
+from contextlib import suppress
 from dataclasses import dataclass
 from urllib.parse import parse_qsl
 
@@ -133,7 +134,8 @@ def _from_issuer(site: Site, request: PageRequest, query: dict[str, str]) -> Pag
     # Each step from here can be repeated, so after a failure a reload finishes the job.
     _wake_all_that_wait(site, visit.invitation)
     visit.is_done = True
-    site.store.commit(Save(visit), Save(_entry(site, visit.invitation, "account_linked")))
+    with suppress(Conflict):  # the browser asked twice at once
+        site.store.commit(Save(visit), Save(_entry(site, visit.invitation, "account_linked")))
     then = "Agents can use it now." if server.is_shared else "Go back to Slack, where the agent carries on."
     return pages.notice(200, f"The account for {server.name} is linked", f"{then} You can close this page.")
 
