@@ -1,4 +1,4 @@
-"""A hundred mentions in ten seconds under Slack's rate tiers: how soon all the answers are whole.
+"""A hundred mentions in ten seconds under Slack's rate tiers: how soon people see something, and all is whole.
 
 Each contender is warm and has a workspace of its own. Their storms come one after another, but a peer that is only
 waiting out 429s is left to do so while the next storm runs. `python -m tests.benchmarks.storm ours` leaves the peers
@@ -18,7 +18,8 @@ from tests.support.sandbox import resource, wait_for
 MENTIONS, WITHIN = 100, 10
 ANSWER = (1500, 10)  # characters and seconds
 CHANNELS = [f"C0STORM{number}" for number in range(10)]
-DEADLINE, RATIO = 45, 0.5
+DEADLINE, RATIO = 30, 0.5
+SIGN_WITHIN, SHOWN_EARLY = 2, 60
 PATIENCE = 300
 GIVEN_UP_AFTER = 70  # with no call to Slack, whose longest Retry-After is a minute
 SLOWEST_FIRST = (TUNED_BOLT, CHAT_SDK, TUNED_CHAT_SDK, BOLT)
@@ -52,12 +53,18 @@ class Storm:
     def all_whole(self):
         return times[-1] if len(times := self.times()) == MENTIONS else None
 
+    def signs(self):
+        """How many people saw in time that they were heard."""
+        return sum((question.sign_at() or float("inf")) - question.at <= SIGN_WITHIN for question in self.questions)
+
+    def shown_early(self):
+        return sum(question.first_text_at() < question.whole_at() for question in self.questions if question.is_whole())
+
     def row(self):
         times, all_whole = self.times(), self.all_whole()
-        live = sum(question.first_text_at() < question.whole_at() for question in self.questions if question.is_whole())
         refused = sum(call.error == "ratelimited" for call in self.slack.calls)
         until = f"{all_whole:.1f} s" if all_whole else "no"
-        return [sum(each <= DEADLINE for each in times), len(times), until, live, refused]
+        return [self.signs(), sum(each <= DEADLINE for each in times), len(times), until, self.shown_early(), refused]
 
 
 def bindings():
@@ -66,10 +73,16 @@ def bindings():
 
 
 def report(network, storms):
-    header = [network, f"whole at {DEADLINE} s", f"at {PATIENCE} s", "all whole", "of those, shown early", "429s"]
+    header = [network, f"sign of life in {SIGN_WITHIN} s", f"whole at {DEADLINE} s", f"at {PATIENCE} s"]
+    header += ["all whole", "of those, shown early", "429s"]
     print_table(header, [[name, *storm.row()] for name, storm in storms.items()])
     ours = storms[OURS].all_whole() or float("inf")
-    targets = [["all whole", f"{ours:.1f} s", f"{DEADLINE} s", verdict(ours <= DEADLINE)]]
+    signs, early = storms[OURS].signs(), storms[OURS].shown_early()
+    targets = [
+        [f"sign of life in {SIGN_WITHIN} s", signs, MENTIONS, verdict(signs == MENTIONS)],
+        ["text before whole", early, SHOWN_EARLY, verdict(early >= SHOWN_EARLY)],
+        ["all whole", f"{ours:.1f} s", f"{DEADLINE} s", verdict(ours <= DEADLINE)],
+    ]
     if peers := {name: storm.all_whole() or PATIENCE for name, storm in storms.items() if name != OURS}:
         best = min(peers, key=peers.get)
         ratio = ours / peers[best]

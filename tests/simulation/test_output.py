@@ -305,30 +305,6 @@ def test_declared_people_are_pinged_in_a_message_of_their_own(world):
     assert "@oncall" in answer.visible_text
 
 
-def test_a_storm_of_100_mentions_is_whole_within_45_seconds_with_no_429():
-    channels = [f"C0STORM{number}" for number in range(10)]
-    extra = [
-        {
-            "apiVersion": "threadwire/v1",
-            "kind": "Binding",
-            "metadata": {"name": channel.lower()},
-            "spec": {"agent": {"backendRef": {"name": "agent"}}, "chat": {"channel": channel}},
-        }
-        for channel in channels
-    ]
-    with World(extra=extra) as world:
-        roots = []
-        for channel in channels:
-            world.slack.add_channel(channel)
-        for number in range(100):
-            roots.append(world.slack.mention("write 220 10", channel=channels[number % 10]))
-            world.run(0.1)
-        world.run(35)
-        assert [len(shown_words(world, root)) for root in roots] == [220] * 100
-        assert {call.error for call in world.slack.calls} == {None}
-        assert methods(world)["chat.startStream"] and methods(world)["chat.postMessage"]
-
-
 def test_an_answer_that_cannot_be_rendered_is_a_sentence_and_holds_up_nothing(world, monkeypatch):
     def breaks(*arguments, **options):
         raise RecursionError

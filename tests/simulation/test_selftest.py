@@ -14,10 +14,11 @@ from tests.support.commands import threadwire
 from threadwire.core.base import resources
 from threadwire.core.base.assumptions import Assumption
 from threadwire.core.chat.content import Notice, Persona
-from threadwire.core.slack.methods import POST, SET_STATUS, SHARE, STAGE, START
+from threadwire.core.slack.methods import POST, SET_STATUS, SET_STATUS_LINE, SHARE, STAGE, START
 from threadwire.usecases.operations import selftest
 from threadwire.usecases.sweeps import sweep
 from threadwire_cli import deployment
+from threadwire_cli.commands import selftest as command
 from threadwire_cli.reports.fallbacks import fallback_lines
 from threadwire_sandbox.slack import BOT_TOKEN, BOT_USER, CHANNEL, blocks, files, rich_text, streams
 from threadwire_sandbox.slack.arguments import Arguments, Refusal
@@ -58,7 +59,7 @@ def world():
 def run(world, monkeypatch, tmp_path):
     """Runs the command inside the simulation. Gives its result, and each check's outcome and code from its report."""
 
-    def command(services, deadline, arguments):
+    def in_function(services, deadline, arguments):
         world.cloudwatch.queues = services.queues
         target = SimpleNamespace(
             **{name: getattr(services, name) for name in ("store", "queues", "bucket", "runtime", "config")},
@@ -73,7 +74,7 @@ def run(world, monkeypatch, tmp_path):
 
     def run(*arguments, channel=CHANNEL):
         results = []
-        world.invoke("sweeps", lambda *given: command(*given, ["--channel", channel, *arguments]), results.append)
+        world.invoke("sweeps", lambda *given: in_function(*given, ["--channel", channel, *arguments]), results.append)
         [result] = world.run_until(lambda: results)
         assert result, world.report()
         report = json.loads(path.read_text()) if (path := tmp_path / "report.json").exists() else {"checks": []}
@@ -91,7 +92,7 @@ def is_clean(world):
 
 
 def test_where_all_holds_it_says_so_and_leaves_nothing_behind(world, run, tmp_path):
-    result, outcomes = run()
+    result, outcomes = run("--status-drawn", "yes")
     assert (result.code, outcomes) == (0, dict.fromkeys(Assumption, ("held", "")))
     world.settle()
     assert is_clean(world) and not noted(world) and not world.slack.notified and not world.agent.runs
@@ -104,7 +105,7 @@ def test_what_the_config_does_not_use_is_skipped(world, run):
     world.deploy(binding={"chat": {"files": {"receive": False}}})
     result, outcomes = run()
     skipped = {name for name, (outcome, _) in outcomes.items() if outcome == "skipped"}
-    assert (result.code, skipped) == (0, {"file_in", "image", "persona", "session", "alarm"})
+    assert (result.code, skipped) == (0, {"file_in", "image", "persona", "status", "session", "alarm"})
 
 
 def refusing(method, error):
@@ -216,6 +217,7 @@ def has_no_rule(world, patch):
         ("metadata", forgets_metadata, "not_read_back"),
         ("deleted_parent", serving(POST, claims_that_it_threaded), "reply_accepted"),
         ("deleted_parent", serving(POST, refuses_orphans_in_new_words), "parent_is_gone"),
+        ("status", refusing(SET_STATUS_LINE, "not_authorized"), "not_authorized"),
         ("session", without_scope("assistant:write"), "not_authorized"),
         ("session", serving(SET_STATUS, warns_of_no_subscription), "no_stop_event"),
         ("take_over", setting(QueueClient, "hide", lambda *_: None), "wake_up_stayed_hidden"),
@@ -237,6 +239,15 @@ def test_a_check_that_holds_again_clears_the_note(world, run):
     assert noted(world) == {"stream": "unknown_method"}
     run("--only", "stream")
     assert noted(world) == {}
+
+
+def test_on_a_terminal_it_asks_whether_the_status_is_drawn_while_it_shows(world, run, monkeypatch):
+    answers, shown = iter(["what?", "N"]), []
+    monkeypatch.setattr(command, "sys", SimpleNamespace(stdin=SimpleNamespace(isatty=lambda: True)))
+    monkeypatch.setattr(command, "ask", lambda _: shown.append(bool(world.slack.statuses)) or next(answers))
+    assert run("--only", "status")[1] == {"status": ("failed", "not_drawn")} and shown == [True, True]
+    world.skip(30 * 24 * 3600)
+    assert noted(world) == {"status": "not_drawn"}
 
 
 def test_an_outage_is_no_verdict_and_a_rate_limit_is_waited_out(world, run):

@@ -11,18 +11,20 @@ from importlib.metadata import version
 from pathlib import Path
 
 from threadwire.core.base import resources
-from threadwire.core.base.assumptions import WORDINGS, Assumption, Outcome, Trial
+from threadwire.core.base.assumptions import NOT_DRAWN, WORDINGS, Assumption, Outcome, Trial
 from threadwire.core.base.ports import Json
 from threadwire.core.chat.ids import ThreadId
+from threadwire.core.slack.links import permalink
 from threadwire.usecases.operations import forget, selftest
 from threadwire_cli import deployment
 from threadwire_cli.base.errors import CommandError
-from threadwire_cli.base.output import progress, timestamp
+from threadwire_cli.base.output import ask, progress, timestamp
 lazy from threadwire_cli.deployment.base import Deployment
 lazy from threadwire_cli.deployment.drill_alarm import firing_alarm
 lazy from threadwire_cli.deployment.faults import explained
 
 _INVITE = "Type /invite and the app's name in it, and check the id."
+_NOBODY_LOOKED = "Slack takes it, but only a person can see it. Run this on a terminal, or give --status-drawn."
 _CHANNEL_FIXES = {"not_in_channel": _INVITE, "channel_not_found": _INVITE, "is_archived": "Choose another channel."}
 
 
@@ -31,6 +33,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--channel", required=True, metavar="ID", help="a quiet channel that the app and at least one person are in")
     names = [assumption.value for assumption in Assumption]
     add("--only", action="append", choices=names, metavar="CHECK", help=f"only this check, of: {', '.join(names)}")
+    add("--status-drawn", choices=("yes", "no"), help="whether you see the app's status line (default: ask)")
     add("--report", type=Path, default="threadwire-selftest.json", metavar="FILE", help="default: %(default)s")
     deployment.add_arguments(parser)
     parser.epilog = "It deletes what it posts, and calls no agent. Exits with 1 unless every check holds or is skipped."
@@ -46,7 +49,7 @@ def run(args: argparse.Namespace) -> int:
     with deployment.connect(args) as target:
         print(f"Testing {target.label} in channel {args.channel}.", flush=True)
         with _test_thread(target, args.channel) as thread:
-            checks += (_check(target, assumption, thread) for assumption in chosen)
+            checks += (_check(target, assumption, thread, args.status_drawn) for assumption in chosen)
             args.report.write_text(json.dumps(_report(target, checks), indent=2) + "\n", encoding="utf-8")
     counts = Counter(check["outcome"] for check in checks)
     print(", ".join(f"{counts[outcome]} {outcome}" for outcome in Outcome if counts[outcome]) + ".")
@@ -79,11 +82,14 @@ def _forget(target: Deployment, thread: ThreadId) -> None:
         print(f"The test's thread stays in the table until it expires. {error}", file=sys.stderr)
 
 
-def _check(target: Deployment, assumption: Assumption, thread: ThreadId) -> Json:
+def _check(target: Deployment, assumption: Assumption, thread: ThreadId, status_drawn: str | None) -> Json:
     began, wording = target.runtime.now(), WORDINGS[assumption]
     try:
-        with progress(f"Trying {assumption}"), explained():
-            trial = _try_out(target, assumption, thread)
+        with explained():
+            with progress(f"Trying {assumption}"):
+                trial = _try_out(target, assumption, thread)
+            if (assumption, trial.outcome) == (Assumption.STATUS, Outcome.HELD):
+                trial = _as_seen(thread, status_drawn)
             selftest.record(target.store, assumption, trial, target.runtime.now())
     except CommandError as error:  # an operator who may not make one call still gets the other checks
         trial, text = Trial(Outcome.UNKNOWN, "aws_error"), str(error)
@@ -91,11 +97,20 @@ def _check(target: Deployment, assumption: Assumption, thread: ThreadId) -> Json
         text = {
             Outcome.HELD: wording.claim,
             Outcome.FAILED: f"Not so ({trial.code}): {wording.claim} {wording.otherwise}",
-            Outcome.SKIPPED: "This deployment does not rely on it.",
+            Outcome.SKIPPED: _NOBODY_LOOKED if trial.code else "This deployment does not rely on it.",
             Outcome.UNKNOWN: f"It could not be tried ({trial.code}).",
         }[trial.outcome]
     print(f"{trial.outcome:<8} {assumption + ':':<16} {text}", flush=True)
     return {"check": assumption, **trial._asdict(), "seconds": round(target.runtime.now() - began, 1)}
+
+
+def _as_seen(thread: ThreadId, answer: str | None) -> Trial:
+    if answer is None and not sys.stdin.isatty():
+        return Trial(Outcome.SKIPPED, "nobody_looked")
+    question = f'Open {permalink(thread.channel, thread.root)}. Does the thread say that the app "is testing"? [y/n]'
+    while answer not in ("y", "yes", "n", "no"):
+        answer = ask(question).lower()
+    return Trial(Outcome.HELD) if answer.startswith("y") else Trial(Outcome.FAILED, NOT_DRAWN)
 
 
 def _try_out(target: Deployment, assumption: Assumption, thread: ThreadId) -> Trial:

@@ -25,6 +25,7 @@ class History(Directory):
         self.notified: list[tuple[str, str]] = []  # whom our app notified, and the message's ts
         self.fetched: list[str] = []  # the URLs that our app made Slack fetch
         self.sessions: dict[tuple[str, str], str] = {}  # the status of each, by channel and root
+        self.statuses: dict[tuple[str, str], str] = {}  # the line under a thread, until the app replies there
         self.revision = 0
         self._microseconds = 0
 
@@ -74,6 +75,8 @@ class History(Directory):
         root = self.messages.get((message.channel, message.thread_ts or ""))
         before = self.wire(root) if root else {}
         self.keep(message)
+        if message.ours:
+            self.statuses.pop((message.channel, message.thread_ts or ""), None)
         envelopes = self._announce(message, message.wire(), mentions=mentions)
         if root:
             self._announce(root, self._change(self.wire(root), before))

@@ -48,6 +48,7 @@ METHODS = {
     "files.info": Method(files.info, TIER_4, "files:read", takes_json=False),
     "files.delete": Method(files.delete, TIER_3, "files:write"),
     "agents.sessions.setStatus": Method(sessions.set_status, SPECIAL, "chat:write"),
+    "assistant.threads.setStatus": Method(sessions.set_status_line, 600, "chat:write"),
     "blocks.validate": Method(chat.validate_blocks, SPECIAL),
     "apps.manifest.create": Method(manifests.create, TIER_1),
     "apps.manifest.update": Method(manifests.update, TIER_1),

@@ -1,4 +1,4 @@
-"""The sessions of an app that is declared an agent: their status, and Slack's own Stop button."""
+"""A thread's status line and, for an app that is declared an agent, its session and Slack's own Stop button."""
 
 from threadwire_sandbox.slack.arguments import Arguments, Json, Refusal
 from threadwire_sandbox.slack.history import History
@@ -15,6 +15,17 @@ def set_status(history: History, arguments: Arguments) -> Json:
     if arguments.required("status") not in STATUSES:
         raise Refusal("invalid_arguments", f"status must be one of {', '.join(STATUSES)}")
     history.sessions[channel.id, root] = arguments.text("status")
+    return {}
+
+
+def set_status_line(history: History, arguments: Arguments) -> Json:
+    """Any app may. An empty status clears it."""
+    channel, root = history.writable_channel(arguments.required("channel_id")), arguments.required("thread_ts")
+    if (channel.id, root) not in history.messages:
+        raise Refusal("invalid_thread_ts")
+    history.statuses.pop((channel.id, root), None)
+    if status := arguments.text("status"):
+        history.statuses[channel.id, root] = status
     return {}
 
 

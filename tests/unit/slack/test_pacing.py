@@ -1,6 +1,7 @@
 """Permits never add up to more than Slack guarantees, and an answer's closing calls always fit."""
 
 from collections import Counter
+from dataclasses import replace
 
 from threadwire.core.slack import pacing
 from threadwire.core.slack.methods import APPEND, POST, START, UNREACT, UPDATE
@@ -16,15 +17,26 @@ def granted(budget):
 
 def crowded():
     budget = Budget()
-    return budget, [pacing.grant(budget, str(number), STREAM, 0) for number in range(100)]
+    return budget, [pacing.grant(budget, str(n), replace(STREAM, channel=f"C{n % 10}"), 0) for n in range(100)]
 
 
-def test_a_crowd_gets_streams_then_edits_then_final_posts_within_slacks_tiers():
+def test_a_crowd_gets_streams_then_edits_then_replacements_then_final_posts_within_slacks_tiers():
     budget, permits = crowded()
     modes = [permit.mode for permit in permits]
     assert list(dict.fromkeys(modes)) == list(LiveMode) and modes == sorted(modes, key=lambda mode: mode.value)
     assert granted(budget) <= Counter(TIERS)
     assert sum(permit.reactions for permit in permits) == TIERS[UNREACT]
+
+
+def test_the_budget_goes_to_more_replies_before_smoother_ones():
+    assert sum(permit.mode is not LiveMode.FINAL for permit in crowded()[1]) >= 60
+    assert pacing.grant(Budget(), "alone", Need(LiveMode.EDIT), 0).writes == 20
+
+
+def test_replacements_leave_most_of_a_channels_posts_to_whole_answers():
+    budget = Budget()
+    modes = [pacing.grant(budget, str(number), Need(LiveMode.EDIT, channel="C1"), 0).mode for number in range(100)]
+    assert modes.count(LiveMode.REPLACE) == 10
 
 
 def test_a_reply_that_shows_already_is_owed_its_closing_edit_whatever_is_left():

@@ -25,8 +25,8 @@ from threadwire.core.chat.port import Channel
 from threadwire.core.slack import events, files, links
 from threadwire.core.slack.buttons import parse_press
 from threadwire.core.slack.channels import channel_of
-from threadwire.core.slack.errors import SlackError
-from threadwire.core.slack.methods import SHARE
+from threadwire.core.slack.errors import SlackError, is_about_the_method
+from threadwire.core.slack.methods import SET_STATUS_LINE, SHARE
 from threadwire.core.slack.paging import PAGE, next_cursor, paged
 from threadwire.core.slack.people import Installation, actor_of, person_of
 from threadwire.core.slack.port import Slack
@@ -172,6 +172,15 @@ class SlackChat:
                 if self._slack.call("files.info", file=id)["file"].get("mimetype"):
                     break
         return id
+
+    def show_status(self, thread: ThreadId, words: str) -> bool:
+        try:
+            self._slack.call(SET_STATUS_LINE, channel_id=thread.channel, thread_ts=thread.root, status=words)
+        except SlackError as error:
+            if is_about_the_method(error):
+                self._fallbacks.note(Assumption.STATUS, error.code)
+            return False
+        return True
 
     def whisper(self, thread: ThreadId, user: str, sentence: str, *, in_thread: bool = True, link: str = "") -> None:
         content = link_notice(sentence, link).model_dump() if link else {"text": sentence}

@@ -48,6 +48,10 @@ class Pacer:
         if self._block or self._used.keys() & pacing.TIERS:
             self.renew(Need())
 
+    def is_short_of_reactions(self) -> bool:
+        self._saw(self._shared.store.get(Budget, Budget().key()))
+        return pacing.is_short_of_reactions(self._shared.seen, self._runtime.now())
+
     def _exchange(self, need: Need) -> Permit:
         shared = self._shared
         block = self._runtime.new_id()[:8]

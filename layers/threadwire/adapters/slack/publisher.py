@@ -16,7 +16,13 @@ from threadwire.core.chat.ids import ThreadId, ts_order
 from threadwire.core.chat.port import Chat
 from threadwire.core.slack import delivery, recovery, uploads
 from threadwire.core.slack.delivery import SlackCall, Target
-from threadwire.core.slack.errors import NOTHING_TO_UPLOAD, PERSONA_REFUSED, THREAD_GONE, SlackError
+from threadwire.core.slack.errors import (
+    NOTHING_TO_UPLOAD,
+    PERSONA_REFUSED,
+    THREAD_GONE,
+    SlackError,
+    is_about_the_method,
+)
 from threadwire.core.slack.methods import APPEND, POST, REACT, SET_STATUS, SHARE, STAGE, START, STOP, UNREACT, UPDATE
 from threadwire.core.slack.port import Slack
 from threadwire.core.thread.posts import Post
@@ -59,6 +65,9 @@ class SlackPublisher:
     def renew_permit(self, need: Need) -> None:
         self._pacer.renew(need)
 
+    def is_short_of_reactions(self) -> bool:
+        return self._pacer.is_short_of_reactions()
+
     def close(self) -> None:
         self._pacer.settle()
 
@@ -94,7 +103,7 @@ class SlackPublisher:
         try:
             self._call(SET_STATUS, arguments)
         except SlackError as error:
-            if not error.passes_by_itself and error.code not in THREAD_GONE:
+            if is_about_the_method(error):
                 self._fallbacks.note(Assumption.SESSION, error.code)
             raise
         self.session_status = status

@@ -21,7 +21,7 @@ from threadwire.core.chat.ids import ThreadId
 from threadwire.core.chat.messages import Attachment, ChatMessage
 from threadwire.core.slack import recovery, samples
 from threadwire.core.slack.errors import THREAD_GONE, SlackError
-from threadwire.core.slack.methods import DELETE, SET_STATUS, SHARE
+from threadwire.core.slack.methods import DELETE, SET_STATUS, SET_STATUS_LINE, SHARE
 from threadwire.core.slack.paging import paged
 from threadwire.core.slack.port import Slack
 from threadwire.core.thread.posts import Post, Stage
@@ -67,6 +67,7 @@ class SlackSelfTest:
             Assumption.PERSONA: self._persona,
             Assumption.METADATA: self._metadata,
             Assumption.DELETED_PARENT: self._deleted_parent,
+            Assumption.STATUS: self._status,
             Assumption.SESSION: self._session,
         }
 
@@ -199,6 +200,10 @@ class SlackSelfTest:
         finally:
             for ts in {*post.surplus, *(part.ts for part in post.parts)}:
                 self._delete(gone.channel, ts)
+
+    def _status(self, thread: ThreadId) -> None:
+        """No call tells whether it is drawn, so the command then asks its operator."""
+        self._slack.call(SET_STATUS_LINE, channel_id=thread.channel, thread_ts=thread.root, status="is testing")
 
     def _session(self, thread: ThreadId) -> None:
         where = {"channel_id": thread.channel, "thread_ts": thread.root}

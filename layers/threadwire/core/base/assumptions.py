@@ -7,10 +7,12 @@ from threadwire.core.base import limits
 from threadwire.core.base.ports import Json
 from threadwire.core.base.records import Key, Record
 
-FALLBACKS = Key("state", "fallbacks", "")
+FALLBACKS = Key("state", "switches", "fallback/")  # beside the pauses, so that the read of those brings them too
 # The stack's rule passes alarms of this name, and they start no investigation.
 TEST_ALARM_PREFIX = "threadwire-selftest-"
+NOT_DRAWN = "not_drawn"  # the code of a failure that only a person can see
 _FALLBACK_KEPT = 7 * limits.DAY
+_SIGHT_KEPT = 365 * limits.DAY  # real work cannot find that failure again, so it is not left to lapse
 
 
 class Assumption(StrEnum):
@@ -26,6 +28,7 @@ class Assumption(StrEnum):
     PERSONA = auto()
     METADATA = auto()
     DELETED_PARENT = auto()
+    STATUS = auto()
     SESSION = auto()
     TAKE_OVER = auto()
     ALARM = auto()
@@ -73,6 +76,10 @@ WORDINGS = {
         "A reply to a deleted message is noticed, and does not stay in the channel.",
         "Slack's event for the deletion still closes the thread, but a reply that was on its way may stay.",
     ),
+    Assumption.STATUS: Wording(
+        "Slack draws a status line under a thread in a channel.",
+        "In a storm, whoever may get no reaction is told privately that their message was taken.",
+    ),
     Assumption.SESSION: Wording(
         "Slack takes the status of an agent's session.", "Threads show no status, and keep their own Stop button."
     ),
@@ -90,7 +97,7 @@ WORDINGS = {
 class Outcome(StrEnum):
     HELD = auto()
     FAILED = auto()
-    SKIPPED = auto()  # the deployment does not rely on it
+    SKIPPED = auto()  # the deployment does not rely on it, or it takes a person and there is none
     UNKNOWN = auto()  # something else went wrong first
 
 
@@ -110,13 +117,13 @@ class Fallback(Record):
 
     @staticmethod
     def key_of(assumption: Assumption) -> Key:
-        return FALLBACKS._replace(sk=assumption.value)
+        return FALLBACKS._replace(sk=FALLBACKS.sk + assumption)
 
     def key(self) -> Key:
         return self.key_of(self.assumption)
 
     def expires_at(self) -> float:
-        return self.at + _FALLBACK_KEPT
+        return self.at + (_SIGHT_KEPT if self.code == NOT_DRAWN else _FALLBACK_KEPT)
 
 
 class AlarmArrival(Record):

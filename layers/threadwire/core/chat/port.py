@@ -94,6 +94,9 @@ class Chat(Layout, Protocol):
     def keep_image(self, name: str, png: bytes) -> str:
         """The id by which a card can show it. Nobody sees it until one does. It may take a few seconds."""
 
+    def show_status(self, thread: ThreadId, words: str) -> bool:
+        """A line under the thread, until the app next posts there or two minutes pass. False if it was refused."""
+
     def whisper(self, thread: ThreadId, user: str, sentence: str, *, in_thread: bool = True, link: str = "") -> None:
         """Tell one person. The platform keeps no record of it, so it is tried once, and never raises.
 

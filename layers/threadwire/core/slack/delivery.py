@@ -15,7 +15,7 @@ from threadwire.core.chat import sentences
 from threadwire.core.chat.content import Files, ReplyView
 from threadwire.core.chat.errors import ChatError, Remedy
 from threadwire.core.slack import recovery, uploads
-from threadwire.core.slack.errors import NOTHING_TO_UPLOAD, PERSONA_REFUSED, TOO_LARGE
+from threadwire.core.slack.errors import NOTHING_TO_UPLOAD, PERSONA_REFUSED, TOO_LARGE, is_about_the_method
 from threadwire.core.slack.methods import APPEND, DELETE, POST, SHARE, STAGE, START, STOP, UPDATE
 from threadwire.core.slack.render import Message, Rendered, Streamed, notice, reply_messages, stream_chunks
 from threadwire.core.slack.render.content import content_messages, files_left_out
@@ -136,7 +136,7 @@ def refused(target: Target, call: SlackCall, error: ChatError, now: float) -> No
         pass
     elif call.method == UPDATE and post.replaced < _MOST_REPLACEMENTS:
         post.replaced += 1
-        _post_anew(post, call.part)
+        post.show_anew(call.part)
     elif may_be_the_content and not post.is_open and not post.is_given_up and target.view:
         post.give_up()
     else:
@@ -145,7 +145,7 @@ def refused(target: Target, call: SlackCall, error: ChatError, now: float) -> No
 
 def broken_assumption(call: SlackCall, error: ChatError) -> Assumption | None:
     """What a refusal that is being worked around says of Slack. None if it is about one message, file or channel."""
-    if error.remedy is Remedy.WAIT_FOR_ACCESS or error.code in (NOTHING_TO_UPLOAD, "is_archived"):
+    if not is_about_the_method(error) or error.code == NOTHING_TO_UPLOAD:
         return None
     if error.code == PERSONA_REFUSED:
         return Assumption.PERSONA
@@ -225,13 +225,7 @@ def _replace_if_unnoticed(target: Target, messages: int) -> None:
     if view and view.asker and not post.is_open and 0 < post.noticed_until < post.at:
         post.noticed_until = 0
         if target.may_post and messages > post.kept:
-            _post_anew(post, messages - 1)
-
-
-def _post_anew(post: Post, number: int) -> None:
-    """The parts after it go too, to keep their order. The old messages are deleted once the new ones show."""
-    post.surplus += [part.ts for part in post.parts[number:]]
-    del post.parts[number:]
+            post.show_anew(messages - 1)
 
 
 def _before_the_messages(target: Target, rendered: Rendered) -> SlackCall | None:

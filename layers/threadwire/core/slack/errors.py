@@ -68,3 +68,9 @@ class SlackError(ChatError):
         ]
         details = [detail for each in given if each for detail in (each if isinstance(each, list) else [each])]
         return cls(str(answer.get("error", "no_answer")), retry_after, "; ".join(dict.fromkeys(map(str, details))))
+
+
+def is_about_the_method(error: ChatError) -> bool:
+    """Whether Slack would refuse the call anywhere, and not only now or in this thread."""
+    is_about_the_place = error.remedy is Remedy.WAIT_FOR_ACCESS or error.code in (*THREAD_GONE, "is_archived")
+    return not (error.passing or is_about_the_place)

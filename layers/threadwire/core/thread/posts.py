@@ -134,6 +134,11 @@ class Post(Row):
     def is_streaming(self) -> bool:
         return bool(self.parts) and self.parts[0].streaming_since is not None
 
+    def show_anew(self, number: int) -> None:
+        """That part and, to keep their order, those after it. The old messages are deleted once the new ones show."""
+        self.surplus += [part.ts for part in self.parts[number:]]
+        del self.parts[number:]
+
     def end_stream(self) -> None:
         """The next step stops its stream, if it has one, and from then on it is edited."""
         for part in self.parts:

@@ -20,6 +20,7 @@ class LiveMode(Enum):
 
     STREAM = auto()
     EDIT = auto()
+    REPLACE = auto()  # its opening is posted, and deleted once the whole of it has been
     FINAL = auto()  # not at all
 
 
@@ -29,6 +30,7 @@ class Need:
     is_live: bool = False  # it shows already, so its closing calls are owed whatever the budget says
     reactions: int = 0  # to add
     reactions_held: int = 0  # added earlier, and still to be removed
+    channel: str = ""
 
 
 @dataclass
@@ -88,6 +90,9 @@ class Publisher(Protocol):
 
     def renew_permit(self, need: Need) -> None:
         """It never raises: without a permit a reply only loses its live text."""
+
+    def is_short_of_reactions(self) -> bool:
+        """Whether so many are in use that a new message may get none."""
 
     def close(self) -> None:
         """Give back what is left of the permit."""

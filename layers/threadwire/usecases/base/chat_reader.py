@@ -76,7 +76,7 @@ class ChatReader:
         with _or_unreadable(LinkFault.UNREACHABLE):
             read = self.chat.messages(ThreadId.of(self.here.channel, "top"), oldest=oldest, latest=latest)
             newest = list(islice((message for message in read if message.ts != without), most + 1))
-        messages = [message for message in reversed(newest[:most]) if self.is_admitted(message)]
+        messages = self.admitted(newest[:most][::-1])
         entries = self._entries(messages, links_threads=True)
         if not entries:
             return Reading("[This channel has no messages from that time.]")
@@ -84,9 +84,14 @@ class ChatReader:
         is_all = len(newest) <= most and len(entries_that_fit(_CHANNEL, entries, keep="last", **bounds)) == len(entries)
         return Reading(_latest(_CHANNEL, entries, self.room) + ("" if is_all else "\n[There are earlier messages.]"))
 
+    def admitted(self, messages: Sequence[ChatMessage]) -> list[ChatMessage]:
+        """The authors who must be checked are looked up at once, which leaves them in the chat's cache."""
+        self.actors(message.user for message in messages if message.user and self._needs_look_up(message))
+        return list(filter(self.is_admitted, messages))
+
     def is_admitted(self, message: ChatMessage) -> bool:
         """What another organisation's people write reaches the agent only if the Binding lets them talk to it."""
-        if self.binding.spec.chat.external_users == "allow" or not message.may_be_external:
+        if not self._needs_look_up(message):
             return True
         try:
             return bool(message.user) and not self.chat.person(message.user).is_external
@@ -106,6 +111,9 @@ class ChatReader:
         texts = self.chat.texts(messages)
         pairs = zip(messages, texts, strict=True)
         return [_remark(message, text, actors.result(), self.binding.id) for message, text in pairs]
+
+    def _needs_look_up(self, message: ChatMessage) -> bool:
+        return message.may_be_external and self.binding.spec.chat.external_users != "allow"
 
     def _require_open(self, channel: str) -> None:
         """The agent's answer is for all here to read, so all here must be able to read its source."""
@@ -135,8 +143,8 @@ class ChatReader:
             else:
                 others.append(message)
                 count += 1
-        admitted = list(filter(self.is_admitted, others))
-        return list(filter(self.is_admitted, leading)), admitted, count - len(others) + len(admitted)
+        admitted = self.admitted(others)
+        return self.admitted(leading), admitted, count - len(others) + len(admitted)
 
     def _entries(self, messages: Sequence[ChatMessage], *, links_threads: bool = False) -> list[tuple[str, str]]:
         entries = []

@@ -39,6 +39,7 @@ from threadwire.usecases.base.inbox import Change, change_thread, read_head, wak
 from threadwire.usecases.base.permissions import refuses_action, refuses_author
 from threadwire.usecases.base.services import Services
 from threadwire.usecases.intake.channels import why_unserved
+from threadwire.usecases.intake.sign_of_life import show_heard
 from threadwire.usecases.linking.disconnect import disconnect
 
 
@@ -73,6 +74,7 @@ class _Taking:
     claim: Claim | None
     found: Meaning = Meaning.NOT_A_MENTION
     whisper: str = ""
+    is_queued: bool = False  # for a turn
     to: Address = field(default_factory=lambda: Address(None))
 
     @property
@@ -95,6 +97,8 @@ class _Taking:
             self._stop_follow_ups()
         else:
             services.telemetry.log("message_taken", thread=incoming.thread, ts=incoming.ts, meaning=self.found)
+            if self.is_queued and self.binding and self.binding.spec.chat.acknowledgment.enabled:
+                show_heard(services, incoming.thread, incoming.user, in_thread=in_thread)
             if not self._stop_follow_ups() and (sentence := self.whisper or self._how_to_answer(head)):
                 services.chat.whisper(incoming.thread, incoming.user, sentence, in_thread=in_thread)
         finish_taking(services, incoming, self.binding, head)
@@ -123,7 +127,7 @@ class _Taking:
     def _decide(self, head: Head) -> Change:
         incoming = self.incoming
         self.to = address(incoming, self.bindings, head)
-        self.found, self.whisper = self._meaning(head), ""
+        self.found, self.whisper, self.is_queued = self._meaning(head), "", False
         if self.found in (Meaning.STOP, Meaning.NOTHING_TO_STOP):
             head.stopped_at = max(head.stopped_at, incoming.ts, key=ts_order)
         if self.found is Meaning.DISCONNECT:
@@ -182,6 +186,7 @@ class _Taking:
             change = triggers.ask_about(self.services, incoming, ask)
         else:
             change = triggers.put_off(self.services, head, binding, ask) or Change([ask])
+        self.is_queued = any(isinstance(row, Ask) for row in change.rows)
         return Change(change.rows, [*writes, *change.writes])
 
     def _may_approve(self, binding: Binding) -> bool:

@@ -36,6 +36,7 @@ class Display:
         """One step towards all that the thread should show, the open reply included. False if none is due."""
         reactions = self._reactions
         reactions.plan()
+        self._live.replace_if_closed()
         if reactions.planned or self._live.wants_permit():
             self._guard()
             need = replace(self._live.need(), reactions=len(reactions.planned), reactions_held=reactions.held)

@@ -14,6 +14,7 @@ from threadwire.usecases.runner.courier import Courier
 
 _ASK_AGAIN_AFTER = 5
 _SHORTEST_INTERVAL = 0.3
+_OPENING_BYTES = 100
 _EAGERNESS = 0.6  # most replies end long before their permit does, so early writes come sooner than an even pace
 
 
@@ -31,7 +32,19 @@ class LiveReply:
 
     def need(self) -> Need:
         post = self._state.open_reply
-        return Need(self._mode(post), is_live=bool(post.parts)) if post else Need()
+        if not post:
+            return Need()
+        mode = LiveMode.REPLACE if self._is_to_be_replaced(post) else self._mode(post)
+        return Need(mode, is_live=bool(post.parts), channel=post.thread.channel)
+
+    def replace_if_closed(self) -> None:
+        """A reply whose permit has no closing edit gets a new message in its place."""
+        for post in self._state.posts:
+            if post.is_pending and self._is_to_be_replaced(post):
+                self._asked_for = ""
+                if not (post.kept or post.unsure):
+                    post.show_anew(0)
+                    self._state.save(post, urgent=False)
 
     def wants_permit(self) -> bool:
         state, permit, post = self._state, self._publisher.permit, self._state.open_reply
@@ -81,16 +94,23 @@ class LiveReply:
     def _view_to_show(self, post: Post) -> ReplyView | None:
         """None if it is not the time. A sign that Stop was heard, and the last view before a rest, wait for no pace."""
         state, output = self._state, self._state.output
-        has_text = bool(output.text_bytes or output.passage.length or output.draft.length)
+        text_bytes = output.text_bytes or output.passage.length + output.draft.length
+        has_text = text_bytes > 0
         if post.had_text and not has_text:  # the text died with an earlier runner, and an edit would wipe it
             return None
         is_final = self._mode(post) is LiveMode.FINAL
         if stopping := replies.stopping(state):
             return ReplyView(ref=state.turn.reply_ref, stopping=stopping) if is_final else replies.live_view(state)
         is_due = state.now >= self._write_at or (has_text and not post.had_text)
-        if is_final or not (state.is_resting or (is_due and self._publisher.permit.writes > 0)):
+        permit = self._publisher.permit
+        # With no write to follow it, a first message waits until it has something to say.
+        is_opening = permit.mode is not LiveMode.FINAL and not post.parts and text_bytes >= _OPENING_BYTES
+        if is_final or not (state.is_resting or (is_due and (permit.writes > 0 or is_opening))):
             return None
         return replies.live_view(state)
+
+    def _is_to_be_replaced(self, post: Post) -> bool:
+        return self._publisher.permit.mode is LiveMode.REPLACE and post.id == self._asked_for and bool(post.parts)
 
     def _wrote(self, post: Post, view: ReplyView, kind: StepKind | None) -> None:
         permit, now = self._publisher.permit, self._state.now

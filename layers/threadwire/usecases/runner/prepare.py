@@ -14,7 +14,7 @@ from threadwire.core.chat.errors import ChatError
 from threadwire.core.chat.ids import ThreadId, ts_order
 from threadwire.core.chat.messages import ChatMessage
 from threadwire.core.config import Binding
-from threadwire.core.thread.head import Head
+from threadwire.core.thread.head import ANYONE, Head
 from threadwire.core.thread.rows import Ask
 from threadwire.core.turn import briefing
 from threadwire.core.turn.background import Background
@@ -58,9 +58,12 @@ class Preparation:
         files.fetch(SharedFile(file) for ask in self.asks for file in ask.files)
         surroundings = Surroundings(self.services, self._reader, self.asks)
         history = Pending(self.runtime, partial(seen_before, self.services, self._reader, self.head, self.asks))
-        is_recap = self.session.recap or self._was_forgotten()
-        gap = briefing.gap(self.head, self.session, self.binding.id, self.asks, is_recap=is_recap)
-        missed, writers = self._missed(gap) if gap else (Missed(), ())
+        # An agent seldom forgets, so the thread is read while it is asked, and read again if it has.
+        was_forgotten = Pending(self.runtime, lambda: not self.session.recap and self._was_forgotten())
+        gap, missed, writers = self._read(is_recap=self.session.recap)
+        if was_forgotten.result():
+            gap, missed, writers = self._read(is_recap=True)
+        is_recap = self.session.recap or was_forgotten.result()
         files.fetch(SharedFile(file, "an earlier message of this thread") for file in missed.files)
         surroundings.follow_earlier([*filter(None, [missed.root]), *missed.replies])
         background = surroundings.gathered(files).joined(files.gathered(min(self._room, limits.TEXT_EXCERPT_BYTES)))
@@ -70,6 +73,10 @@ class Preparation:
         briefed = briefing.briefed(self.head, self.asks, gap, missed, request)
         briefed.has_approver = self._has_approver()
         return Prepared(request, briefed, writers, background.notices)
+
+    def _read(self, *, is_recap: bool) -> tuple[Gap | None, Missed, tuple[str, ...]]:
+        gap = briefing.gap(self.head, self.session, self.binding.id, self.asks, is_recap=is_recap)
+        return (gap, *self._missed(gap)) if gap else (None, Missed(), ())
 
     def _was_forgotten(self) -> bool:
         """An agent that has restarted may accept the context's id, and know nothing of it."""
@@ -89,7 +96,9 @@ class Preparation:
         return True
 
     def _missed(self, gap: Gap) -> tuple[Missed, tuple[str, ...]]:
-        """With the people who wrote it."""
+        """With the people who wrote it. Those whom the head knows are looked up while the thread is read."""
+        known = set(self.head.people) - {ANYONE, *(ask.author for ask in self.asks)}
+        early = Pending(self.runtime, partial(self._reader.actors, sorted(known)))
         try:
             try:
                 unseen = self._unseen(gap)
@@ -105,6 +114,8 @@ class Preparation:
         # The chat gives the oldest first, so past the window the latest replies were not reached.
         latest = unseen[-limits.CONTEXT_REPLIES :] if len(root) + len(unseen) <= limits.CONTEXT_WINDOW_MESSAGES else []
         shown = [*root, *latest]
+        if known.intersection(chat_reader.writers(shown)):
+            early.wait()
         remarks = self._reader.remarks(shown)
         for message, remark in zip(shown, remarks, strict=True):
             remark.author += ", edited since you read it" if message.ts in gap.edited else ""
@@ -133,4 +144,4 @@ class Preparation:
             and (ts_order(message.ts) < ts_order(last) or (takes_later and message.binding))
         )
         found = {message.ts: message for message in islice(wanted, limits.CONTEXT_WINDOW_MESSAGES + 1)}
-        return [found[ts] for ts in sorted(found, key=ts_order) if self._reader.is_admitted(found[ts])]
+        return self._reader.admitted([found[ts] for ts in sorted(found, key=ts_order)])
