@@ -29,7 +29,7 @@ def test_where_the_status_is_not_drawn_a_storm_gets_private_notes_and_a_lone_men
     with world:
         world.store.commit(Save(Fallback(assumption=Assumption.STATUS, code=NOT_DRAWN, at=world.clock.now)))
         world.slack.mention("hello")
-        world.settle()
+        world.run(70)
         assert not world.slack.ephemerals
         world.agent.runs.clear()
         result = storm(world, channels, is_status_drawn=False)
@@ -100,11 +100,11 @@ def test_the_writers_of_a_thread_are_looked_up_while_it_is_read(world):
     alone = wait_for_the_agent(world, "hello", user=newcomer(world))
     world.settle()
     root = world.slack.post("Checkout is failing.")
-    for _ in range(2):
+    for _ in range(8):
         world.reply(root, "Here too.", user=newcomer(world))
     world.run(1)
     assert wait_for_the_agent(world, "hello", user=newcomer(world), thread_ts=root.ts) < alone + SLACK_CALL / 2
-    assert world.agent.runs[-1].request.text.count("Newcomer") >= 2
+    assert world.agent.runs[-1].request.text.count("Newcomer") >= 7
 
 
 def test_authors_whose_workspace_is_not_named_are_checked_at_once(world):

@@ -15,7 +15,7 @@ from threadwire.core.chat.ids import ThreadId, ts_order
 
 LIVE = "live/"
 ANYONE = "*"
-_PEOPLE_KEPT = 3  # enough to tell one writer from two, beside `ANYONE`
+_PEOPLE_KEPT = 9  # as many as a turn looks up by name, beside `ANYONE`
 _HANDLES_KEPT, _TURN_CHARS = 20, 8
 
 Origin = Literal["person", "bot", "alert"]

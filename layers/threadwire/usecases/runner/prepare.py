@@ -96,8 +96,8 @@ class Preparation:
         return True
 
     def _missed(self, gap: Gap) -> tuple[Missed, tuple[str, ...]]:
-        """With the people who wrote it. Those whom the head knows are looked up while the thread is read."""
-        known = set(self.head.people) - {ANYONE, *(ask.author for ask in self.asks)}
+        """With the people who wrote it. For a read from the start, those whom the head knows are looked up meanwhile."""
+        known = set(() if gap.oldest else self.head.people) - {ANYONE, *(ask.author for ask in self.asks)}
         early = Pending(self.runtime, partial(self._reader.actors, sorted(known)))
         try:
             try:
