@@ -159,8 +159,13 @@ class ChatReader:
 
 
 def writers(messages: Sequence[ChatMessage]) -> list[str]:
-    """The people who wrote them, those who matter most first: the first message's, and then the latest's."""
-    return [each.user for each in [*messages[:1], *reversed(messages)] if each.user and not each.bot_id]
+    """The people who wrote them, those who matter most first."""
+    return [each.user for each in foremost_first(messages) if each.user and not each.bot_id]
+
+
+def foremost_first[T](oldest_first: Sequence[T]) -> list[T]:
+    """The first of a thread, and then the latest."""
+    return [*oldest_first[:1], *reversed(oldest_first[1:])]
 
 
 @contextmanager

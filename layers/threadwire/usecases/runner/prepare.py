@@ -96,9 +96,10 @@ class Preparation:
         return True
 
     def _missed(self, gap: Gap) -> tuple[Missed, tuple[str, ...]]:
-        """With the people who wrote it. For a read from the start, those whom the head knows are looked up meanwhile."""
-        known = set(() if gap.oldest else self.head.people) - {ANYONE, *(ask.author for ask in self.asks)}
-        early = Pending(self.runtime, partial(self._reader.actors, sorted(known)))
+        """With the people who wrote it. Those whom the head knows are looked up while a new thread is read."""
+        skipped = {ANYONE, *(ask.author for ask in self.asks)}
+        known = [] if gap.oldest else [user for user in self.head.people if user not in skipped]
+        early = Pending(self.runtime, partial(self._reader.actors, chat_reader.foremost_first(known)))
         try:
             try:
                 unseen = self._unseen(gap)
@@ -114,7 +115,7 @@ class Preparation:
         # The chat gives the oldest first, so past the window the latest replies were not reached.
         latest = unseen[-limits.CONTEXT_REPLIES :] if len(root) + len(unseen) <= limits.CONTEXT_WINDOW_MESSAGES else []
         shown = [*root, *latest]
-        if known.intersection(chat_reader.writers(shown)):
+        if set(known).intersection(chat_reader.writers(shown)):
             early.wait()
         remarks = self._reader.remarks(shown)
         for message, remark in zip(shown, remarks, strict=True):
