@@ -5,6 +5,7 @@ Here AWS is the emulator and Slack the stand-in, but `cdk` is a script, and the 
 
 import json
 import os
+import shutil
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -166,6 +167,13 @@ def test_it_takes_over_a_folder_from_init_and_overwrites_no_config(here):
     assert "deploys the stack Threadwire" in setup("--stack", "Other").refusal
     assert setup(*TOKEN, *BOT, "--setting", "memory=1024").code == 0
     assert (Path("config/threadwire.yaml").read_text(), int(settings()["memory"])) == (written, 1024)
+
+
+def test_a_config_that_is_there_is_deployed_in_place_of_asking_for_an_agent(here):
+    shutil.copytree(Path(__file__).parents[2] / "examples/cloudwatch-investigator", "config")
+    before = os.listdir("config")
+    assert threadwire("setup", "--yes", *TOKEN, *BOT).code == 0
+    assert (os.listdir("config"), settings()) == (before, {"stack": "Threadwire"})
 
 
 def test_it_does_not_deploy_somebody_elses_cdk_app(here):

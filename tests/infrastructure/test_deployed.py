@@ -96,6 +96,7 @@ def agent():
 @pytest.fixture(scope="module")
 def main(account, agent, tmp_path_factory):
     binding = {"interactions": {"toolApprovals": True}, "identity": {"tokenSecretRef": {"name": "agent"}}}
+    binding["limits"] = {"maxCostPerDay": 100}  # so that each turn sums the day's spend, which needs a grant
     config, folder = config_for(agent, binding=binding), tmp_path_factory.mktemp("main")
     with deployment(account, folder, config, {"agent/token": "agents-token"}, auditRetention="400d") as deployed:
         yield deployed

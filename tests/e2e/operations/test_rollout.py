@@ -370,6 +370,7 @@ def test_selftest_finds_that_all_holds_and_leaves_nothing_in_the_channel(journey
     assert {check: outcome for check, outcome in outcomes.items() if outcome != "held"} == {
         "persona": "skipped",
         "session": "skipped",
+        "status": "skipped",  # it asks a person to look
     }
     assert journey.slack.roots(CHANNEL) == before
 
