@@ -142,7 +142,7 @@ def test_five_files_take_the_time_of_one_and_a_plain_mention_makes_no_call_for_f
 
     _, (_, methods), (one, _), (five, _) = map(cost, (0, 0, 1, 5))
     assert five == pytest.approx(one, abs=0.02)
-    assert all(method.startswith(("chat.", "reactions.")) for method in methods)
+    assert all(method.startswith(("chat.", "reactions.", "assistant.threads.")) for method in methods)
 
 
 def test_with_files_switched_off_nothing_is_fetched_or_uploaded_and_the_thread_is_told():
