@@ -63,4 +63,4 @@ def orders_server(issuer):
                 await app(scope, receive, send)
 
         with serving(guarded, listener):
-            yield SimpleNamespace(url=url, runs=runs, headers=headers)
+            yield SimpleNamespace(url=url, runs=runs, headers=headers, server=server)

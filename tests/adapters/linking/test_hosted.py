@@ -1,8 +1,11 @@
 """A hosted agent whose tools act as the person who asks: the real loop and MCP server, and a scripted model."""
 
+import io
 import json
 
+import PIL.Image
 import pytest
+from mcp.server.mcpserver import Image
 
 from tests.support.a2a_client import TRACE_ID
 from tests.support.authorization_server import CLIENT_ID
@@ -178,3 +181,38 @@ def test_the_checks_need_no_persons_token_and_name_a_shared_account_that_is_not_
     with pytest.raises(AgentError, match="threadwire connect default/orders"):
         thread.agent.probe()
     assert not orders.headers
+
+
+def test_an_mcp_server_is_told_who_asked_too(site, model, server, orders):
+    server["spec"]["mcp"]["sendIdentity"] = True
+    thread = Thread(site, agent(model=model.spec(), guidance="Use @orders."), server)
+    site.link(ENGINEER)
+    model.script(use("orders_mine"), say("Found."))
+    thread.ask_as(ENGINEER)
+    assert [each["x-threadwire-asker"] for each in orders.headers if each.get("mcp-name") == "mine"] == [ENGINEER]
+
+
+def test_a_file_that_a_personal_tool_returned_cannot_be_read_on_anothers_turn(site, model, server, orders):
+    @orders.server.tool()
+    def invoice() -> Image:
+        """The caller's invoice."""
+        picture = io.BytesIO()
+        PIL.Image.new("RGB", (8, 8)).save(picture, "PNG")
+        return Image(data=picture.getvalue(), format="png")
+
+    server["spec"]["mcp"]["readOnlyTools"] = ["invoice"]
+    helper = agent(model=model.spec("anthropic"), guidance="Use @orders, @read-file and @attach-file.")
+    thread = Thread(site, helper, server)
+    site.link(ENGINEER)
+    model.script(use("orders_invoice"), say("Found."))
+    thread.ask_as(ENGINEER)
+    orders.server.remove_tool("invoice")
+    [id] = [enclosure.file.id for message in thread.transcript for enclosure in message.files]
+    model.script(use("read-file", file=id), say("Again."))
+    thread.ask_as(ENGINEER)
+    assert json.dumps(model.bodies[-1]).count("image/png") >= 2
+
+    model.script(say("", call("read-file", file=id), call("attach-file", file=id)), say("No."))
+    thread.ask_as(LEAD)
+    assert ["no file of this conversation" in result for result in model.results()[-2:]] == [True, True]
+    assert "image/png" not in json.dumps(model.bodies)
