@@ -37,6 +37,12 @@ def storm(way, *, fault_rate=0, seed=0):
         world.settle()
         world.run(RateLimit().per + 120)
         started = {run.request.words: run.started_at for run in world.agent.runs}
+        # A crash in the instant of sending ends in Run again.
+        sent = [
+            question
+            for question in mentions
+            if question in started or not world.offered(mentions[question], "Run again")
+        ]
         outcomes = [entry.outcome for entry in world.audit("trigger_decided")]
         return Storm(
             allowed=RateLimit().max_runs,
@@ -46,7 +52,7 @@ def storm(way, *, fault_rate=0, seed=0):
             in_digests=sum(int(line.split()[0]) for line in world.digests()),
             digests=len(world.digests()),
             cards=len(world.cards()),
-            mention_wait=max(started[question] - float(root.ts) for question, root in mentions.items()),
+            mention_wait=max(started[question] - float(mentions[question].ts) for question in sent),
             answer_wait=max(float(world.answers(root)[0].ts) - float(root.ts) for root in mentions.values()),
             card_wait=max((float(card.ts) - began for card in world.cards()), default=0),
         )

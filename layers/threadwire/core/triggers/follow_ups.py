@@ -201,7 +201,7 @@ class Agenda:
             self._show_waiting(follow_up)
 
     def _show_waiting(self, follow_up: FollowUp) -> None:
-        buttons = (Button(Action.ASK_NOW, follow_up.id), Button(Action.CANCEL, follow_up.id))
+        buttons: tuple[Button, ...] = (Button(Action.ASK_NOW, follow_up.id), Button(Action.CANCEL, follow_up.id))
         if len(follow_up.times) > 1:
             sentence, buttons = f"⏰ Which time do you mean, in {follow_up.zone}?", (*_choices(follow_up), *buttons)
         elif follow_up.is_agents:
