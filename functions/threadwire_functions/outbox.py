@@ -1,15 +1,13 @@
 """Delivers the posts that are recorded and not in Slack yet."""
 
-from threadwire import bootstrap
 from threadwire.adapters.aws.invocation import entry_point
 from threadwire.adapters.aws.sqs_events import LambdaContext, read_batch, write_failures
-from threadwire.bootstrap import live_config
+from threadwire.bootstrap import workers
 from threadwire.core.base.ports import Json
-from threadwire.usecases.base.batches import handle_batch
-from threadwire.usecases.runner import deliver_posts
+lazy from threadwire.usecases.base.batches import handle_batch
+lazy from threadwire.usecases.runner import deliver_posts
 
-_services = bootstrap.services()
-live_config.follow(_services)
+_services = workers.for_outbox()
 
 
 @entry_point

@@ -2,7 +2,7 @@
 
 from threadwire import bootstrap
 from threadwire.adapters.aws.http_api import read_request, write_response
-from threadwire.adapters.aws.invocation import entry_point
+from threadwire.adapters.aws.invocation import entry_point, is_cold_start
 from threadwire.core.base.ports import Json
 from threadwire.usecases.edge.receive import receive_slack_request
 
@@ -12,4 +12,5 @@ _signing_secret_path = bootstrap.signing_secret_path()
 
 @entry_point
 def handler(event: Json, _context: object) -> Json:
-    return write_response(receive_slack_request(_edge, read_request(event), _signing_secret_path))
+    request = read_request(event)
+    return write_response(receive_slack_request(_edge, request, _signing_secret_path, is_cold_start=is_cold_start()))

@@ -1,15 +1,13 @@
 """Holds a thread's lease, and runs its turns."""
 
-from threadwire import bootstrap
 from threadwire.adapters.aws.invocation import entry_point
 from threadwire.adapters.aws.sqs_events import LambdaContext, read_batch, write_failures
-from threadwire.bootstrap import live_config
+from threadwire.bootstrap import workers
 from threadwire.core.base.ports import Json
-from threadwire.usecases.base.batches import handle_batch
-from threadwire.usecases.runner import run_turns
+lazy from threadwire.usecases.base.batches import handle_batch
+lazy from threadwire.usecases.runner import run_turns
 
-_services = bootstrap.services_for_turns()
-live_config.follow(_services)
+_services = workers.for_turns()
 
 
 @entry_point

@@ -133,6 +133,8 @@ class Threadwire(Construct):
             "slack_events", SLACK_PATH, {resources.SIGNING_SECRET_ID: resources.secret_id(self._name, secret)}
         )
         permissions.allow(function, *permissions.secret_grants(self._name, [secret]))
+        function.function.add_environment(resources.queue_variable("turns"), self.storage.queues["turns"].queue_url)
+        permissions.allow_sending(function, self.storage, ["turns"])  # when cold, it has a runner start early
 
     def _receive_webhooks(self) -> None:
         function = self._edge("webhooks", HOOK_ROUTE, _CONFIGURED)

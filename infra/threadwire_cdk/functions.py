@@ -4,11 +4,14 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from aws_cdk import AssetHashType, Duration, RemovalPolicy
+from aws_cdk import aws_events as events
+from aws_cdk import aws_events_targets as targets
 from aws_cdk import aws_iam as iam
 from aws_cdk import aws_lambda as lambda_
 from aws_cdk import aws_logs as logs
 from constructs import Construct
 
+from threadwire.core.base import resources
 from threadwire_cdk import nag, packaging
 from threadwire_cdk.settings import Settings, Vpc
 
@@ -96,6 +99,15 @@ class Function(Construct):
         # What callers invoke. Only a published version has a snapshot.
         self.target: lambda_.IFunction = self.function.add_alias("live") if snap_start else self.function
         nag.acknowledge(self.function, "L1", "The layer is built and tested for this runtime.")
+        if name in resources.KEPT_WARM:
+            self._keep_warm()
+
+    def _keep_warm(self) -> None:
+        every = events.Schedule.rate(Duration.minutes(resources.WARMING_MINUTES))
+        call = targets.LambdaFunction(self.target, event=events.RuleTargetInput.from_object(resources.WARMING))
+        events.Rule(self, "Warming", schedule=every, targets=[call])
+        # Otherwise Lambda keeps a throttled call for six hours.
+        self.target.configure_async_invoke(max_event_age=Duration.minutes(1), retry_attempts=0)
 
     def allow(
         self, actions: Sequence[str], resources: Sequence[str], conditions: Mapping[str, object] | None = None

@@ -10,7 +10,9 @@ from collections.abc import Callable, Mapping
 from contextlib import suppress
 from typing import Any, NamedTuple
 
+from threadwire.core.base import resources
 from threadwire_sandbox.child import Child, bare_environment
+from threadwire_sandbox.functions.fork_server import COLD
 
 _START_TIME = 60
 _END_TIME = 3
@@ -28,6 +30,7 @@ class InvocationFailed(Exception):
 
 class ForkServer:
     def __init__(self, environment: Mapping[str, str]) -> None:
+        self.environment = environment
         self._requests, theirs = socket.socketpair()
         # On macOS, looking up the system's proxies crashes a forked process.
         ours = {"PYTHONUNBUFFERED": "1", "no_proxy": "*"}
@@ -57,6 +60,7 @@ class Worker:
         self.function = function
         self.environment = environment
         self.pid = 0
+        self._is_forked = COLD not in server.environment
         self.idle_since: float | None = None
         self._ended = threading.Event()
         self._channel, output = server.fork()
@@ -71,6 +75,8 @@ class Worker:
         """As on Lambda, the time this takes does not count against the first invocation."""
         self.pid = self._exchange({"function": self.function, "environment": self.environment}, _START_TIME)["pid"]
         self._exchange(None, _START_TIME)
+        if self._is_forked and self.function in resources.KEPT_WARM:  # it started at once, as if it had been kept warm
+            self.invoke(resources.WARMING, _START_TIME)
 
     def invoke(self, event: object, timeout: float) -> Any:
         reply = self._exchange({"id": os.urandom(16).hex(), "event": event, "deadline": time.time() + timeout}, timeout)

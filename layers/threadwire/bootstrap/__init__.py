@@ -24,9 +24,7 @@ lazy from threadwire.adapters.slack.probes import SlackProbes
 lazy from threadwire.adapters.slack.web_api import DEFAULT_URL, WebApi
 lazy from threadwire.bootstrap.hosted import examine_agent as examine_hosted_agent
 lazy from threadwire.bootstrap.hosted import open_agent as open_hosted_agent
-lazy from threadwire.bootstrap.hosted import preload as preload_hosted_agents
 lazy from threadwire.bootstrap.linking import open_linking
-lazy from threadwire.bootstrap.linking import preload as preload_linking
 lazy from threadwire.core.agents.port import Conversation
 lazy from threadwire.core.base.records import Record
 lazy from threadwire.core.config import Binding, Config
@@ -108,16 +106,6 @@ def services() -> Services:
         audit_retention=float(retention) if retention else None,
         account=environment[resources.queue_variable("intake")].split("/")[-2],  # a queue's URL ends account/name
     )
-    return built
-
-
-def services_for_turns() -> Services:
-    """Lambda gives a function a whole core only while it starts, so what hosted agents need is imported now."""
-    built = services()
-    if built.config.count("Agent"):
-        preload_hosted_agents(built.config)
-    if built.linking:
-        preload_linking()
     return built
 
 

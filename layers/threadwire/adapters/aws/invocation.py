@@ -14,6 +14,12 @@ from threadwire.core.base.ports import Json
 TRACING = "THREADWIRE_TRACING"  # the stack sets it on the workers. The edge is spared the X-Ray SDK's import.
 
 Handler = Callable[[Json, Any], Json]
+_invocations = 0
+
+
+def is_cold_start() -> bool:
+    """Whether this environment was started for the invocation under way."""
+    return _invocations == 1
 
 
 def entry_point(handler: Handler) -> Handler:
@@ -23,6 +29,10 @@ def entry_point(handler: Handler) -> Handler:
 
     @functools.wraps(handler)
     def invoke(event: Json, context: Any) -> Json:
+        global _invocations
+        _invocations += 1
+        if event == resources.WARMING:
+            return {}
         telemetry.logger().append_keys(requestId=getattr(context, "aws_request_id", None))
         try:
             return handler(event, context)

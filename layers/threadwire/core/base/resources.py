@@ -47,6 +47,12 @@ FUNCTION_TIMEOUTS = {"slack_events": 10, "webhooks": 10, "intake": 30, "turns": 
 # The sweeps function is called with `{"sweep": <name>}` at these intervals, in minutes.
 SWEEPS = {"due": 1, "probes": 5, "retention": 15}
 
+# Lambda ends an environment that has been idle for about five minutes. These functions, where the stack has them, are
+# called with `WARMING` more often than that, so that a person or a sender on a quiet day meets no cold start.
+KEPT_WARM = ("slack_events", "webhooks", "intake", "turns", "outbox")
+WARMING = {"warm": True}
+WARMING_MINUTES = 3
+
 TURNS_AT_ONCE = 50
 
 # The HTTP API.

@@ -1,14 +1,21 @@
-"""The message on the queues that wake a thread. It only names the thread, so a late or repeated one is harmless."""
+"""The message on the queues that wake a thread. It only names the thread, so a late or repeated one is harmless.
+
+The edge imports this, so it stays clear of pydantic.
+"""
 
 import json
 from typing import NamedTuple
 
 from threadwire.core.base.formats import FORMAT, check_format
-from threadwire.core.chat.ids import ThreadId
+
+
+def first_group(thread: str) -> str:
+    """The FIFO group of a thread's wake-ups, until a sweep has had to wake it."""
+    return f"{thread}/0"
 
 
 class WakeUp(NamedTuple):
-    thread: ThreadId
+    thread: str
     repair: bool = False  # a runner that had lost the thread may have written to the chat, so check every post
     has_slot: bool = False  # the thread was waiting for a slot, and has been handed one
     is_drill: bool = False  # of `threadwire selftest`: the first runner is to walk away
@@ -21,4 +28,4 @@ class WakeUp(NamedTuple):
     def loads(cls, body: str) -> WakeUp:
         message = json.loads(body)
         check_format(message["v"], "a message")
-        return cls(ThreadId(message["thread"]), message["repair"], message.get("slot", False), "drill" in message)
+        return cls(message["thread"], message["repair"], message.get("slot", False), "drill" in message)

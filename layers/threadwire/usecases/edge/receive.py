@@ -7,6 +7,7 @@ from threadwire.core.base.edge import HttpRequest, HttpResponse, QueuedEvent, Re
 from threadwire.core.base.metrics import Metric
 from threadwire.core.base.ports import Json, Queues, Runtime, Secrets, Telemetry
 from threadwire.core.slack import requests
+from threadwire.core.thread.wake_up import WakeUp, first_group
 
 
 class EdgeSecrets(Secrets, Protocol):
@@ -56,7 +57,9 @@ class Edge(NamedTuple):
         self.telemetry.log("event_queued", source=source, group=group)
 
 
-def receive_slack_request(edge: Edge, request: HttpRequest, signing_secret_path: str) -> HttpResponse:
+def receive_slack_request(
+    edge: Edge, request: HttpRequest, signing_secret_path: str, *, is_cold_start: bool = False
+) -> HttpResponse:
     def accept(correlation_id: str) -> HttpResponse:
         check_size(request.body)
         if not requests.is_recent(request, edge.runtime.now()):
@@ -70,6 +73,20 @@ def receive_slack_request(edge: Edge, request: HttpRequest, signing_secret_path:
             edge.telemetry.count(Metric.SLACK_EVENTS_DROPPED)
         if queued := requests.worth_queueing(body):
             edge.enqueue(*queued, correlation_id)
+            if is_cold_start and body.get("event", {}).get("type") == "app_mention":
+                _start_a_runner(edge, body["event"])
         return HttpResponse(200)
 
     return edge.respond(accept)
+
+
+def _start_a_runner(edge: Edge, mention: Json) -> None:
+    """If the edge was cold, so are the functions behind it. This has `turns` start while `intake` does.
+
+    The real wake-up is in the same FIFO group, so it waits for that runner instead of starting another.
+    """
+    thread = f"{mention['channel']}/{mention.get('thread_ts') or mention['ts']}"
+    try:
+        edge.queues.send("turns", WakeUp(thread).dumps(), first_group(thread))
+    except Exception as error:  # the mention is queued, and only comes later
+        edge.telemetry.log("runner_not_started", error=error)
