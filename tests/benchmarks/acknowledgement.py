@@ -1,8 +1,8 @@
 """Time to acknowledge a mention, cold and warm: the layer and code as they ship, beside slack-bolt on Lambda.
 
-Each runs on a bare interpreter with compiled bytecode, and they take turns, so a busy machine slows all alike. AWS is
-a server with fixed answers, so that `SendMessage` and Bolt's `Invoke` cost the same. Nothing here uses TLS. Threadwire
-reads its signing secret from Secrets Manager; Bolt is handed its secrets in variables.
+Each runs on a bare interpreter with compiled bytecode, at Lambda's share of a core, and they take turns, so a busy
+machine slows all alike. AWS is a server with fixed answers, so that `SendMessage` and Bolt's `Invoke` cost the same.
+Nothing here uses TLS. Threadwire reads its signing secret from Secrets Manager; Bolt is handed its secrets.
 """
 
 import asyncio
@@ -13,6 +13,7 @@ import subprocess
 import time
 from collections import Counter, defaultdict
 from contextlib import ExitStack, contextmanager
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -20,9 +21,12 @@ from starlette.applications import Starlette
 from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
+from tests.benchmarks.kit.cpu_share import cpu_seconds, cpu_shares
+from tests.benchmarks.kit.first_release import shipped_release
 from tests.support.slack import slack_api
 from threadwire.core.base import resources
 from threadwire_cdk import packaging
+from threadwire_cdk.settings import Settings
 from threadwire_sandbox import loopback
 from threadwire_sandbox.serving import serving
 from threadwire_sandbox.slack import BOT_TOKEN, Workspace
@@ -30,15 +34,16 @@ from threadwire_sandbox.slack.delivery import SIGNING_SECRET, encode, signature_
 
 ROOT = Path(__file__).parents[2]
 HANDLERS = Path(__file__).with_name("edge")
-COLD_STARTS = 15
-WARM_CALLS = 300
-NETWORKS = {"no added delay": (0, 0), "Slack 80 ms, AWS 6 ms": (0.080, 0.006)}
-OURS, FLOOR = "Threadwire", "botocore and one SendMessage"
+COLD_STARTS = 11
+WARM_CALLS = 150
+NETWORK = ("Slack 80 ms, AWS 6 ms", 0.080, 0.006)
+OURS, RELEASE, FLOOR = "Threadwire", "the first release", "botocore and one SendMessage"
 
 
 class Function(NamedTuple):
     module: str
     folders: list[Path]
+    python: str | None = None  # Lambda's own, by default
 
 
 class Aws:
@@ -83,6 +88,7 @@ def environment(aws_url, slack_url):
         resources.STACK: "benchmark",
         resources.SIGNING_SECRET_ID: resources.secret_id("benchmark", "default/slack/signingSecret"),
         resources.queue_variable("intake"): f"{aws_url}/000000000000/intake.fifo",
+        resources.queue_variable("turns"): f"{aws_url}/000000000000/turns.fifo",
         "SLACK_SIGNING_SECRET": SIGNING_SECRET,
         "BOT_TOKEN": BOT_TOKEN,
         "SLACK_API": slack_url,
@@ -99,10 +105,17 @@ def mention(workspace):
 
 
 @contextmanager
-def started(function, variables):
+def started(function, variables, limit):
     """Yields a call that passes one event, and returns the seconds that the handler took."""
     with subprocess.Popen(
-        [packaging.lambda_python(), "-S", "-P", "-B", HANDLERS / "lambda_runtime.py", function.module],
+        [
+            function.python or packaging.lambda_python(),
+            "-S",
+            "-P",
+            "-B",
+            HANDLERS / "lambda_runtime.py",
+            function.module,
+        ],
         env=variables | {"PYTHONPATH": ":".join(map(str, function.folders))},
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
@@ -116,32 +129,40 @@ def started(function, variables):
             assert status == 200, f"{function.module} answered {status}"
             return seconds
 
+        assert process.stdout.readline(), f"{function.module} did not start"
+        limit(process.pid, Settings().event_memory)
+        call.cpu_seconds = partial(cpu_seconds, process.pid)
         yield call
 
 
 def measure(contenders, slack_delay, aws_delay):
-    """Milliseconds of each cold start, and of each warm call."""
+    """Milliseconds of each cold start, of the CPU time in it, and of each warm call."""
     workspace, aws = Workspace(rate_limits=False), Aws(aws_delay)
     workspace.latency = slack_delay
-    cold, warm = defaultdict(list), defaultdict(list)
+    cold, cpu, warm = defaultdict(list), defaultdict(list), defaultdict(list)
     with loopback.listen() as listener, serving(aws.app, listener), slack_api(workspace) as slack, ExitStack() as kept:
-        variables = environment(loopback.url_of(listener), slack)
+        variables, limit = environment(loopback.url_of(listener), slack), kept.enter_context(cpu_shares())
         for _ in range(COLD_STARTS):
             for name, function in contenders.items():
                 event, start = mention(workspace), time.perf_counter()
-                with started(function, variables) as call:
+                with started(function, variables, limit) as call:
                     call(event)
                     cold[name].append(1000 * (time.perf_counter() - start))
-        calls = {name: kept.enter_context(started(each, variables)) for name, each in contenders.items()}
+                    cpu[name].append(1000 * call.cpu_seconds())
+        calls = {name: kept.enter_context(started(each, variables, limit)) for name, each in contenders.items()}
         for _ in range(1 + WARM_CALLS):
             for name, call in calls.items():
                 warm[name].append(1000 * call(mention(workspace)))
     events = COLD_STARTS + 1 + WARM_CALLS
-    assert aws.handed_on == {"SendMessage": 2 * events, "Invoke": 2 * events}, f"Not all was handed on: {aws.handed_on}"
-    return cold, {name: times[1:] for name, times in warm.items()}
+    expected = {
+        "SendMessage": 3 * events + COLD_STARTS + 1,
+        "Invoke": 2 * events,
+    }  # when cold, ours starts a runner too
+    assert aws.handed_on == expected, f"Not all was handed on: {aws.handed_on}"
+    return cold, cpu, {name: times[1:] for name, times in warm.items()}
 
 
-def report(network, cold, warm):
+def report(network, cold, cpu, warm):
     figures = {
         name: (
             statistics.median(cold[name]),
@@ -150,11 +171,11 @@ def report(network, cold, warm):
         )
         for name in cold
     }
-    print(f"\n{network:<36} {'cold, ms':>12} {'warm p50, ms':>12} {'warm p99, ms':>12}")
+    print(f"\n{network:<36} {'cold, ms':>12} {'warm p50, ms':>12} {'warm p99, ms':>12} {'cold CPU, ms':>12}")
     for name, row in figures.items():
-        print(f"{name:<36}", *(f"{figure:>12.1f}" for figure in (row[:1] if name == FLOOR else row)))
+        print(f"{name:<36}", *(f"{figure:>12.1f}" for figure in (*row, statistics.median(cpu[name]))))
     targets = (0.5, 1, 1)
-    for peer in (name for name in figures if name not in (OURS, FLOOR)):
+    for peer in (name for name in figures if name not in (OURS, RELEASE, FLOOR)):
         ratios = [ours / theirs for ours, theirs in zip(figures[OURS], figures[peer], strict=True)]
         verdicts = [f"{r:.2f}x {'hit' if r <= most else 'MISS'}" for r, most in zip(ratios, targets, strict=True)]
         print(f"{'ours over ' + peer:<36}", *(f"{verdict:>12}" for verdict in verdicts))
@@ -162,9 +183,10 @@ def report(network, cold, warm):
 
 
 def main():
-    contenders = functions()
-    for network, delays in NETWORKS.items():
-        report(network, *measure(contenders, *delays))
+    contenders, release = functions(), shipped_release()
+    contenders[RELEASE] = Function(contenders[OURS].module, release.folders, release.python)
+    network, *delays = NETWORK
+    report(network, *measure(contenders, *delays))
 
 
 if __name__ == "__main__":

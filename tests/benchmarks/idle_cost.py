@@ -6,6 +6,7 @@ share of a core that Lambda gives its memory, so their lines err on the high sid
 
 import statistics
 
+from tests.benchmarks.kit.cpu_share import MB_FOR_A_CORE
 from tests.infrastructure import idle_cost
 from tests.infrastructure.idle_cost import BUDGET, MINUTES, standing_charges
 from tests.infrastructure.templates import default
@@ -16,11 +17,11 @@ from threadwire.core.base import resources
 from threadwire_sandbox.options import MODELLED_NETWORK
 
 RUNS = 9
-MB_FOR_A_CORE = 1769
 INVOCATION, GB_SECOND, LOG_GB = 0.20 / 1e6, 0.0000133334, 0.50
 PLATFORM_LOG_BYTES = 1000  # Lambda's own start and report records
 # One write unit for every DynamoDB call, though most are reads at a fifth of that.
 CALL = {"dynamodb": 0.625 / 1e6, "sqs": idle_cost.FIFO_REQUEST, "secretsmanager": 0.05 / 1e4}
+RECYCLED_MINUTES, START_SECONDS = 120, 1  # assumed: how often Lambda replaces an environment, and its billed start
 SECRETS_READ = 1  # the bot token, whose cached value has lapsed by each scheduled run
 
 
@@ -38,8 +39,18 @@ def one_run(box, sweep, megabytes):
     return INVOCATION + computing + asking + logged / 1e9 * LOG_GB, len(made) / RUNS
 
 
+def warming():
+    """Dollars for a month of the calls that keep functions warm. A call does nothing, and is billed as 10 ms."""
+    functions = [default().functions[name] for name in resources.KEPT_WARM if name in default().functions]
+    calls = MINUTES / resources.WARMING_MINUTES
+    starts = MINUTES / RECYCLED_MINUTES
+    gb_seconds = sum(each["MemorySize"] / 1024 for each in functions) * (calls * 0.010 + starts * START_SECONDS)
+    return len(functions) * calls * (INVOCATION + PLATFORM_LOG_BYTES / 1e9 * LOG_GB) + gb_seconds * GB_SECOND
+
+
 def main():
     charges = standing_charges(default().resources, secrets=2)
+    charges["keeping functions warm"] = warming()
     options = {"scheduled_sweeps": False, "record_aws_calls": True, "delays": MODELLED_NETWORK}
     with sdk1_agent() as agent, running_sandbox(agent, **options) as box:
         for sweep, minutes in resources.SWEEPS.items():

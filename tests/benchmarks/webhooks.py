@@ -8,6 +8,7 @@ from tempfile import TemporaryDirectory
 
 from tests.benchmarks.acknowledgement import COLD_STARTS, Aws, Function, environment, started
 from tests.benchmarks.alerts import report
+from tests.benchmarks.kit.cpu_share import cpu_shares
 from tests.support import hooks
 from tests.support.configs import loaded
 from threadwire.core.base import resources
@@ -31,19 +32,26 @@ def signed_event():
 def main():
     layer = packaging.build_layer(packaging.host_architecture()) / "python"
     function, aws = Function("threadwire_functions.webhooks", [packaging.build_code({}), layer]), Aws(AWS_DELAY)
-    times = []
-    with TemporaryDirectory() as folder, loopback.listen() as listener, serving(aws.app, listener):
+    times, cpu = [], []
+    with (
+        TemporaryDirectory() as folder,
+        loopback.listen() as listener,
+        serving(aws.app, listener),
+        cpu_shares() as limit,
+    ):
         config = Path(folder, "config.json")
         config.write_text(loaded(binding={"chat": {"triggers": [hooks.signed_hook("sentry")]}}).dumps())
         variables = environment(loopback.url_of(listener), "") | {resources.CONFIG_PATH: str(config)}
         for _ in range(COLD_STARTS):
             start = time.perf_counter()
-            with started(function, variables) as call:
+            with started(function, variables, limit) as call:
                 call(signed_event())
                 times.append(1000 * (time.perf_counter() - start))
+                cpu.append(1000 * call.cpu_seconds())
     assert aws.handed_on == {"SendMessage": COLD_STARTS}, f"Not all was queued: {aws.handed_on}"
     median = statistics.median(times)
     report("A cold answer to a signed webhook, median", f"{median:.0f} ms", f"< {TARGET_MS} ms", median < TARGET_MS)
+    print(f"  its CPU time is {statistics.median(cpu):.0f} ms")
 
 
 if __name__ == "__main__":

@@ -12,11 +12,15 @@ from threadwire_sandbox.emulator import REGION, Emulator, EmulatorError
 from threadwire_sandbox.functions.function import Function
 from threadwire_sandbox.functions.workers import InvocationFailed
 
+# Lambda starts with 5 batches at once, and adds up to 300 a minute.
+_FIRST_BATCHES, _ANOTHER_BATCH_AFTER = 5, 60 / 300
+
 
 class QueueMapping:
     """Lambda's event source mapping. ministack's own runs one batch at a time, so one turn would stall the rest.
 
     The queue keeps the order within a group. A message that fails is left alone, to come back by its visibility.
+    On a modelled network it also starts small, and grows while all of its batches are busy. It never shrinks again.
     """
 
     def __init__(self, emulator: Emulator, queue: QueueName, function: Function, hop: float, at_once: int) -> None:
@@ -24,10 +28,12 @@ class QueueMapping:
         self._queue = queue
         self._function = function
         self._hop = hop
-        self._room = threading.Semaphore(at_once)
+        self._at_once = at_once
+        self._opened = min(at_once, _FIRST_BATCHES) if hop else at_once
+        self._room = threading.Semaphore(self._opened)
 
     def run(self, stopping: threading.Event) -> None:
-        while self._room.acquire() and not stopping.is_set():
+        while self._take_room() and not stopping.is_set():
             try:
                 messages = self._call(
                     "ReceiveMessage",
@@ -42,6 +48,12 @@ class QueueMapping:
                 threading.Thread(target=self._deliver, args=(messages,), daemon=True).start()
             else:
                 self._room.release()
+
+    def _take_room(self) -> bool:
+        if self._opened == self._at_once:
+            return self._room.acquire()
+        self._opened += not self._room.acquire(timeout=_ANOTHER_BATCH_AFTER)
+        return True
 
     def _deliver(self, messages: list[Json]) -> None:
         try:

@@ -30,6 +30,7 @@ class Function:
         self._timeout = timeout
         self._log = log
         self.environment: Mapping[str, str] = {}
+        self.on_start: Callable[[int], None] = lambda pid: None  # once a worker has loaded its handler
         self._room = threading.Semaphore(at_once)
         self._lock = threading.Lock()
         self._workers: list[Worker] = []
@@ -57,7 +58,7 @@ class Function:
         worker, cold = self._take()
         try:
             if cold:
-                worker.load()
+                self._start(worker)
         finally:
             self._release(worker)
 
@@ -68,7 +69,7 @@ class Function:
             worker, cold = self._take()
             try:
                 if cold:
-                    worker.load()
+                    self._start(worker)
                 return worker.invoke(event, self._timeout)
             except InvocationFailed as error:
                 failure = str(error)
@@ -79,6 +80,10 @@ class Function:
             finally:
                 self.invocations.append(Invocation(started, time.time() - started, cold, failure))
                 self._release(worker)
+
+    def _start(self, worker: Worker) -> None:
+        worker.load()
+        self.on_start(worker.pid)
 
     def _usable(self, worker: Worker) -> bool:
         return worker.alive and worker.environment == self.environment

@@ -16,6 +16,7 @@ class Context:
 results, sys.stdout = sys.stdout, sys.stderr  # a handler writes its log to standard output
 logging.basicConfig(level=logging.WARNING)
 handler = import_module(sys.argv[1]).handler
+print("started", file=results, flush=True)
 for line in sys.stdin:
     started = time.perf_counter()
     status = handler(json.loads(line), Context())["statusCode"]

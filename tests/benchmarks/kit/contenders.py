@@ -55,22 +55,27 @@ def threadwire(agent, delays, **options):
         yield Contender(Watch(box.slack), make_cold)
 
 
+def bolt_command():
+    """With its variables."""
+    [layer] = _lambda_functions()[BOLT].folders
+    return [packaging.lambda_python(), "-S", "-B", PEERS / "bolt_host.py"], {"PYTHONPATH": str(layer)}
+
+
 @contextmanager
 def bolt(agent, delays, *, tuned):
-    [layer] = _lambda_functions()[BOLT].folders
-    command = [packaging.lambda_python(), "-S", "-B", PEERS / "bolt_host.py"]
-    with _peer(command, agent, delays, tuned, PYTHONPATH=str(layer)) as contender:
+    command, variables = bolt_command()
+    with _peer(command, agent, delays, tuned, **variables) as contender:
         yield contender
 
 
 @contextmanager
 def chat_sdk(agent, delays, *, tuned):
-    with _peer([shutil.which("node"), _chat_sdk_bundle()], agent, delays, tuned) as contender:
+    with _peer([shutil.which("node"), chat_sdk_bundle()], agent, delays, tuned) as contender:
         yield contender
 
 
 @cache
-def _chat_sdk_bundle():
+def chat_sdk_bundle():
     """One file, as a deployment would build it: that loads several times as fast as the packages do."""
     home = acknowledgement.ROOT / ".envs/bench-chat-sdk"
     shutil.copytree(PEERS / "chat_sdk", home, dirs_exist_ok=True)
@@ -81,29 +86,32 @@ def _chat_sdk_bundle():
 
 
 @contextmanager
-def _workspace(delays):
+def workspace(delays):
     slack = Workspace()
     slack.latency = delays.slack
     with slack_api(slack) as url:
         yield slack, url
 
 
-def _is_mention(envelope):
+def is_mention(envelope):
     return envelope["event"]["type"] == "app_mention"
+
+
+def peer_variables(agent, delays, tuned, aws_url, slack_url):
+    own = {"AGENT_URL": agent.url, "BOT_USER": BOT_USER, "QUEUE_HOP": str(delays.queue_hop)}
+    return acknowledgement.environment(aws_url, slack_url) | own | {"TUNED": "1" if tuned else ""}
 
 
 @contextmanager
 def _peer(command, agent, delays, tuned, **variables):
     """A process that the first mention starts. It is sent nothing else, so it has less to do than Threadwire."""
-    with _workspace(delays) as (slack, slack_url), loopback.listen() as listener:
+    with workspace(delays) as (slack, slack_url), loopback.listen() as listener:
         url, running = loopback.url_of(listener), []
         courier = Courier(url)
-        variables |= acknowledgement.environment(url, slack_url)
-        variables |= {"AGENT_URL": agent.url, "BOT_USER": BOT_USER, "QUEUE_HOP": str(delays.queue_hop)}
-        variables |= {"TUNED": "1" if tuned else ""}
+        variables |= peer_variables(agent, delays, tuned, url, slack_url)
 
         def deliver(envelope):
-            if not _is_mention(envelope):
+            if not is_mention(envelope):
                 return
             courier(envelope)
             if not running:
@@ -127,7 +135,7 @@ def _peer(command, agent, delays, tuned, **variables):
 @contextmanager
 def no_broker(agent, delays):
     """The floor: at the instant of the mention, call the agent, post its first text, and at its end the rest."""
-    with _workspace(delays) as (slack, url):
+    with workspace(delays) as (slack, url):
 
         def call(method, **arguments):
             headers = {"Content-Type": "application/json", "Authorization": f"Bearer {BOT_TOKEN}"}
@@ -140,7 +148,7 @@ def no_broker(agent, delays):
             call("chat.update", channel=channel, ts=posted["ts"], text=first + "".join(texts))
 
         def deliver(envelope):
-            if _is_mention(envelope):
+            if is_mention(envelope):
                 threading.Thread(target=answer, args=[envelope["event"]], daemon=True).start()
 
         slack.listeners.append(deliver)

@@ -1,6 +1,6 @@
 """API Gateway and Lambda for `bolt_app`, on the socket that it is handed.
 
-Invocations are threads of one process. That favours Bolt: a lazy listener never pays a cold start of its own.
+Invocations are threads of this process. For a lazy listener with a cold start of its own, run a second one.
 """
 
 import json
@@ -37,4 +37,5 @@ class Requests(BaseHTTPRequestHandler):
 server = ThreadingHTTPServer(("127.0.0.1", 0), Requests, bind_and_activate=False)
 server.socket = socket.socket(fileno=int(sys.argv[1]))
 threading.Thread(target=server.serve_forever, daemon=True).start()
+print("started", flush=True)
 sys.stdin.read()

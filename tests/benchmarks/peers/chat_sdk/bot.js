@@ -43,6 +43,6 @@ createServer(async (incoming, outgoing) => {
   const options = { method: "POST", headers: incoming.headers, body: await buffer(incoming) };
   const response = await bot.webhooks.slack(new Request("http://127.0.0.1/", options), { waitUntil() {} });
   outgoing.writeHead(response.status).end(await response.text());
-}).listen({ fd: Number(process.argv[2]) });
+}).listen({ fd: Number(process.argv[2]) }, () => console.log("started"));
 
 process.stdin.on("end", () => process.exit()).resume();
