@@ -22,6 +22,13 @@ def view(text="", **fields):
     return ReplyView(ref="r1", text=text, **{"running": False} | fields)
 
 
+def post_all(reply):
+    thread = Thread()
+    posted = [thread.post(message) for message in reply_messages(reply).messages]
+    thread.assert_nothing_acted()
+    return posted
+
+
 def markdown_of(text):
     """The Markdown of each message of a finished answer."""
     messages = reply_messages(view(text)).messages

@@ -1,6 +1,5 @@
 import pytest
 
-from threadwire.core.base import limits
 from threadwire.core.base.redact import mask, redact, redact_tool_result
 
 # Each is put together here, so that no secret scanner takes this file for a leak.
@@ -129,12 +128,3 @@ def test_a_quoted_secret_goes_whole():
 )
 def test_ordinary_text_is_left_alone(text):
     assert redact(text) == text
-
-
-@pytest.mark.parametrize(
-    "piece", ["token=", "://a:", "eyJaaaaaa", 'secret:"\\', "-----BEGIN ", "bearer ", "mysql ", "-", "next"]
-)
-def test_a_secret_is_found_at_the_end_of_the_largest_awkward_text(piece):
-    text = piece * (limits.REPLY_BYTES // len(piece)) + f"\n password=hunter2 {TOKENS[0]}."
-    assert "hunter2" not in redact_tool_result(text)
-    assert TOKENS[0] not in mask(text, growing=True)

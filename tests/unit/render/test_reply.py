@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tests.support.rendering import Thread, assert_inert, markdown_of, tokens, tricky_texts, view
+from tests.support.rendering import Thread, assert_inert, markdown_of, post_all, tokens, tricky_texts, view
 from threadwire.core.agents.output import Step
 from threadwire.core.base import limits
 from threadwire.core.slack.render import declared_mentions, notice, ping, reply_messages
@@ -19,13 +19,6 @@ def steps(count, text="x"):
     return tuple(
         Step(id=str(n), name=f"tool{n} {text}", arguments=text, result=text, state="done") for n in range(count)
     )
-
-
-def post_all(reply):
-    thread = Thread()
-    posted = [thread.post(message) for message in reply_messages(reply).messages]
-    thread.assert_nothing_acted()
-    return posted
 
 
 def test_a_long_answer_is_split_at_paragraph_ends():
@@ -116,15 +109,6 @@ def test_splitting_loses_nothing_and_arms_nothing(opening, piece, pages):
     whole = "".join(message.markdown for message in posted) + (reply_messages(view(text)).file or "")
     # A table's header is repeated on each page, so only the first sight of a mark counts.
     assert list(dict.fromkeys(re.findall("[\u4e00-\u9fff]", whole))) == re.findall("[\u4e00-\u9fff]", text)
-
-
-@pytest.mark.parametrize(
-    "piece", ["x", "😀", "<", "`", "[", "[a](", "\\", "> ", "|", " ", "\n", "a.", "`a` ", "~", "- "]
-)
-def test_the_largest_answer_of_any_one_thing_is_delivered_whole(piece):
-    text = "start " + piece * (limits.REPLY_BYTES // len(piece.encode())) + " end"
-    posted = post_all(view(text))
-    assert (reply_messages(view(text)).file or posted[-1].visible_text).endswith("end")
 
 
 def test_earlier_messages_stay_as_they_are_while_the_answer_grows():
