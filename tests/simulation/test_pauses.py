@@ -98,9 +98,14 @@ def test_a_fault_at_each_step_of_an_approval_gives_one_decision_and_at_most_one_
             world.chaos.plan = {number: fault}
             root = approve(world)
             world.settle()
-            [run] = world.agent.runs
+            # A frozen runner's request can still arrive after Run again was pressed, as its notice warns.
+            assert len(world.agent.runs) <= 1 + len(world.audit("run_again"))
+            [run] = [run for run in world.agent.runs if run.answers] or world.agent.runs
             assert decisions(world) == [("approved", ENGINEER)] and len(run.answers) <= 1
-            assert world.texts(root)[-1] in [ENDINGS["answer_unconfirmed"], *["t0after."] * len(run.tool_runs)]
+            assert world.texts(root)[-1] in [
+                ENDINGS["answer_unconfirmed"],
+                *[f"{run.task.id}after."] * len(run.tool_runs),
+            ]
             tool_runs.append(len(run.tool_runs))
     assert tool_runs.count(0) <= len(tool_runs) // 10
 
