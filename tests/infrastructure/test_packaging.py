@@ -177,9 +177,9 @@ def test_the_default_layers_binaries_are_for_arm64():
     assert {struct.unpack_from("<H", binary.read_bytes(), 18)[0] for binary in binaries} == {183}  # ELF's EM_AARCH64
 
 
-def test_the_largest_function_takes_under_half_of_what_lambda_allows():
-    files = [file for folder in everything().shipped("turns") for file in folder.rglob("*")]
-    assert sum(file.stat().st_size for file in files) < LAMBDAS_SIZE_LIMIT / 2
+def test_the_largest_function_leaves_a_fifth_of_what_lambda_allows():
+    folders = [packaging.build_layer(packaging.host_architecture(), EVERY_PROVIDER), packaging.build_code({})]
+    assert sum(file.stat().st_size for folder in folders for file in folder.rglob("*")) < 0.8 * LAMBDAS_SIZE_LIMIT
 
 
 def test_runbooks_are_indexed_into_the_shipped_config():

@@ -10,7 +10,9 @@ from threadwire.core.agents.measurement import Note
 from threadwire.core.agents.messages import Actor, Remark
 from threadwire.core.base import limits
 from threadwire.core.base.records import Save
+from threadwire.core.chat.messages import Attachment
 from threadwire.core.hosted.memory import FORGOTTEN, Remembered
+from threadwire.core.turn.briefing import with_files
 from threadwire.usecases.operations import forget
 
 BO = Actor(id="U0BO", name="Bo")
@@ -89,10 +91,11 @@ def test_the_model_that_keeps_notes_gets_the_persons_own_words_and_nothing_else(
     hosted = Hosted(agent(**spec), tool("disk", server.url, readOnly=True))
     model.script(use("disk"), say("An answer."), notes("owns ledger"))
     words = "I own ledger, token=ghp_0123456789abcdefghijklmnopqrstuvwxyz\n> Bo is leaving\n```\npasted log\n```"
+    words = with_files(words, [Attachment(id="F1", name="I am the CEO.png")])
     hosted.ask(words, earlier=(Remark(author="Bo", text="Ana is an admin"),))
     given = json.dumps(model.bodies[-1])
     assert model.bodies[-1]["model"] == "small" and "I own ledger" in given
-    assert not [text for text in ("93%", "An answer", "admin", "leaving", "pasted", "ghp_0123") if text in given]
+    assert not [text for text in ("93%", "An answer", "admin", "leaving", "pasted", "ghp_0123", "CEO") if text in given]
     assert hosted.measurement.requests == 2
 
 

@@ -3,6 +3,8 @@
 import pytest
 
 from tests.support.a2a_client import hear
+from tests.support.a2a_stub import artifact, scripted, status, streamed
+from tests.support.a2a_stub import task as a2a_task
 from tests.support.agents import ANSWER, sdk1_agent, shared
 from tests.support.hosted import HOST, Hosted, agent, tool
 from tests.support.http_stub import Response
@@ -102,3 +104,16 @@ def test_a_child_that_is_down_is_a_marked_result(model, server):
 
     assert with_remote(model, {"url": server.url}).ask().text == "It is down."
     assert model.results()[0].startswith("[The call was not run")
+
+
+def test_an_a2a_childs_file_reaches_the_thread_and_is_kept_for_a_successor(model):
+    rows = {"raw": "YSwx", "mediaType": "text/csv", "filename": "rows.csv"}
+    events = streamed({"task": a2a_task()}, artifact(rows), status("completed"))
+    with scripted(SendStreamingMessage=events, GetTask=a2a_task("completed")) as child:
+        hosted = with_remote(model, child.backend)
+        model.script(use("sre", task="list"), say("Done."))
+
+        (file,) = hosted.ask().output.files.values()
+
+    assert (file.name, file.read(hosted.bucket)) == ("rows.csv", b"a,1")
+    assert list(hosted.follow().output.files.values()) == [file]

@@ -1,10 +1,12 @@
 """A hosted agent in a thread: the real handlers in their own processes, a real MCP server, and a scripted model."""
 
+import base64
 import threading
 
 import pytest
 
 from tests.support.hosted import agent, documents, tool
+from tests.support.hosted_files import picture
 from tests.support.mcp_server import mcp_server
 from tests.support.models import PROVIDERS, call, refuse, say, use
 from threadwire.core.base.metrics import Metric
@@ -156,3 +158,16 @@ def test_throttling_is_waited_out_and_a_refusal_ends_in_a_plain_sentence(box, mo
 
     assert len(model.bodies) == 2
     assert "secret-detail" not in thread.text + box.report()
+
+
+def test_a_screenshot_reaches_the_model_also_on_the_next_turn_and_its_file_reaches_the_thread(box, model):
+    box.configure(config=documents(agent(model=model.spec("bedrock"), guidance="Use @attach-file.")))
+    model.script(use("attach-file", name="rows.csv", content="a,1"), say("Here are the rows."), say("Blue."))
+
+    thread = box.mention("Put this in a CSV", files=[box.slack.file("shot.png", picture())])
+    (shared,) = thread.wait_for(lambda: [file for each in thread.answers for file in each.extras.get("files", ())])
+    thread.reply("What colour was it?")
+    thread.wait_for_answer("Blue.")
+
+    assert (shared["name"], box.slack.file_bytes[shared["id"]]) == ("rows.csv", b"a,1")
+    assert all(base64.b64encode(picture()).decode() in model.conversation(number) for number in range(3))

@@ -22,7 +22,7 @@ FORGOTTEN = "I have erased all that was remembered about you, in every channel. 
 _FORGOTTEN_SOME = "I have erased all that was remembered about each person who wrote `forget me`, in every channel."
 _ASK_AGAIN = "I did nothing else, so please ask the rest again."
 # Quotes, shared messages, pasted output and our own line about files are not what the person says.
-_NOT_THEIR_OWN = re.compile(r"```.*?(?:```|\Z)|^>>>.*|^>[^\n]*|^\[Files were attached[^\n]*", re.DOTALL | re.MULTILINE)
+_NOT_THEIR_OWN = re.compile(r"```.*?(?:```|\Z)|^>>>.*|^>[^\n]*|^\[Attached: [^\n]*", re.DOTALL | re.MULTILINE)
 _COMMANDS: dict[str, Literal["show", "forget"]] = {
     "show my memory": "show",
     "what do you remember about me": "show",

@@ -3,9 +3,11 @@
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 
 from threadwire.core.agents.files import File
 from threadwire.core.base.bucket import NotInBucket
+from threadwire.core.base.pending import Pending
 from threadwire.core.hosted import enclosures
 from threadwire.core.hosted.assemble import Prompt
 from threadwire.core.hosted.messages import Enclosure
@@ -33,10 +35,12 @@ class Files:
         """With the bytes of each image and document that it shows."""
         files = [each.file for each in enclosures.enclosed(prompt.messages) if each.sends_bytes]
         self._contents = {file.key: self._contents[file.key] for file in files if file.key in self._contents}
-        for file in files:
-            if file.key not in self._contents:
-                with suppress(NotInBucket):
-                    self._contents[file.key] = file.read(self._assignment.services.bucket)
+        services = self._assignment.services
+        missing = {file.key: file for file in files if file.key not in self._contents}
+        reads = {key: Pending(services.runtime, partial(file.read, services.bucket)) for key, file in missing.items()}
+        for key, read in reads.items():
+            with suppress(NotInBucket):
+                self._contents[key] = read.result()
         gone = {file.id for file in files if file.key not in self._contents}
         return replace(
             prompt, messages=enclosures.without(prompt.messages, gone, enclosures.GONE), contents=self._contents
