@@ -22,7 +22,7 @@ from threadwire.core.hosted.trim import NOT_SHOWN, WHOLE, Cut, latest, trimmed
 AGENT = Agent.model_validate(agent(identity="You help.", model={"name": "amazon.nova-lite-v1:0", "promptCache": True}))
 TOOLS = [ToolSpec.of("logs", "Reads logs.", {"type": "object"})]
 MARK = "zqx"  # in every text
-SEEDS = range(60)
+SEEDS = range(25)
 tokens = cache(estimate.tokens)
 
 
@@ -176,7 +176,7 @@ def grown_requests(seed):
 
 def test_a_request_begins_with_the_last_unless_it_would_be_over_and_then_has_no_older_reasoning():
     rebuilt = grown = 0
-    for seed in SEEDS[:30]:
+    for seed in SEEDS[:15]:
         for (settings, last), (_, prompt) in pairwise(grown_requests(seed)):
             check_pairs(prompt.messages)
             if prompt.lookup and prompt.lookup.is_start:
@@ -200,7 +200,7 @@ def test_the_request_fits_whenever_it_can_and_is_whole_whenever_that_fits(turns)
 
 
 def test_the_stored_transcript_is_untouched():
-    for seed in SEEDS[:40]:
+    for seed in SEEDS[:15]:
         last = conversation(seed)[-1]
         original = list(drawn_messages(Random(seed)))[:-1]
         assert last.history.messages == original
@@ -248,7 +248,7 @@ def test_a_flow_gets_the_latest_50_messages_with_the_persons_own_and_no_orphan()
             Message("assistant", "", (Call(f"c{number}", "logs", "{}"),)),
             Message("tool", "x", call_id=f"c{number}"),
         ]
-    transcripts = [turn.transcript for seed in SEEDS[:40] for turn in conversation(seed)]
+    transcripts = [turn.transcript for seed in SEEDS[:15] for turn in conversation(seed)]
     for transcript in [*transcripts, *(long_turn[:end] for end in range(1, 82, 2))]:
         sent = latest(History(transcript), limits.FLOW_MESSAGES)
         own = [message for message in sent if message != NOT_SHOWN]

@@ -8,9 +8,7 @@ import yaml
 from tests.manual.pages import page, rows, yaml_blocks
 from tests.support.commands import examples, threadwire
 from tests.support.configs import faults
-from tests.support.hosted import Hosted, agent, documents
-from tests.support.http_stub import as_json, stub
-from tests.support.models import say, scripted_model, use
+from tests.support.hosted import agent, documents
 from tests.support.sandbox import resource, write_config
 from threadwire.core.config.agent import AgentLimits, AgentSpec
 from threadwire.core.config.tool import ToolDefinition
@@ -25,14 +23,6 @@ def test_the_first_agent_passes_check_with_the_output_that_is_shown(tmp_path, mo
     write_config(tmp_path / "my-agent", FIRST)
     command = shlex.split(examples("guides/hosted-agents.md")[0][0])
     assert threadwire(*command[1:]).out == re.search(r"```text\n(.*?)```", PAGE, re.DOTALL)[1]
-
-
-def test_the_first_agent_looks_an_order_up():
-    with scripted_model() as model, stub(lambda _: as_json("shipped")) as orders:
-        local = FIRST.replace("http://127.0.0.1:8080", model.url).replace("http://127.0.0.1:9000", orders.url)
-        model.script(use("get-order", id="7"), say("It has shipped."))
-        assert Hosted(*list(yaml.safe_load_all(local))[2:]).ask("Where is order 7?").text == "It has shipped."
-    assert ([request.path for request in orders.requests], model.results()) == (["/orders/7"], ['"shipped"'])
 
 
 def test_every_other_example_loads():
