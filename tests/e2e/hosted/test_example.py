@@ -53,8 +53,13 @@ def test_an_alarm_is_investigated_with_all_three_tools_and_no_approval(box, mode
     assert json.loads(alarm)["Threshold"] == 5
     assert series.endswith("Z 41") and events.endswith("Z ERROR pool exhausted")
 
-    model.script(say("Ready."))
+    model.script(use("read-alarm"), say("Ready."))
     doctor = threadwire("doctor", "--sandbox", box.url)
     assert doctor.code == 0, doctor
-    said = (": answers", "can read alarms", "tokens today: 330/5000000", "Bedrock gives a canned reply")
+    said = (
+        "calls one and reads the result",
+        "can read alarms",
+        "tokens today: 330/5000000",
+        "Bedrock gives a canned reply",
+    )
     assert all(words in doctor.out for words in said), doctor.out

@@ -111,7 +111,7 @@ def test_the_seeds_reach_every_case(turns):
     cases = [
         (bool(t.prompt.results_cleared), bool(t.prompt.exchanges_left_out), size(t) > t.settings.budget) for t in turns
     ]
-    assert len(set(cases)) == 8 and len(turns) > 1500
+    assert len(set(cases)) == 8 and len(turns) > 25 * len(SEEDS)
 
 
 def test_protected_sections_never_change(turns):
