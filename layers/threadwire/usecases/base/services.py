@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 from threadwire.core.agents.port import Agent, Conversation
 from threadwire.core.base import limits, resources
@@ -14,9 +15,11 @@ from threadwire.core.chat.port import Chat
 from threadwire.core.config import Binding, Config
 from threadwire.core.thread.controls import Controls
 from threadwire.core.thread.publisher import Publisher
-lazy from threadwire.core.chat.selftest import ChatSelfTest
-lazy from threadwire.core.hosted.finding import Finding
-lazy from threadwire.core.linking.ports import Linking
+
+if TYPE_CHECKING:  # not `lazy`, since `dataclass` reads the annotations and would load them
+    from threadwire.core.chat.selftest import ChatSelfTest
+    from threadwire.core.hosted.finding import Finding
+    from threadwire.core.linking.ports import Linking
 
 
 @dataclass
