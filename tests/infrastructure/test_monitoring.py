@@ -23,7 +23,7 @@ def counts_in_the_code():
 
 
 def dimensions_of(call, metric, rest):
-    given = [*rest, *(keyword.value for keyword in call.keywords)]
+    given = [*rest, *(keyword.value for keyword in call.keywords if keyword.arg != "value")]
     if ast.unparse(call.func) == "Count":  # its label, if it has one, goes under the metric's own dimension
         return [metric.dimension] if given else []
     keys = [key for argument in given if isinstance(argument, ast.Dict) for key in argument.keys]

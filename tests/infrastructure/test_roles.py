@@ -33,11 +33,12 @@ def test_each_function_has_a_role_of_its_own_with_no_policy_of_awss(stack):
     assert not any("ManagedPolicyArns" in role for role in stack().all("IAM::Role"))
 
 
-def test_slack_events_reads_the_signing_secret_and_sends_to_intake():
+def test_slack_events_reads_the_signing_secret_and_sends_to_intake_and_turns():
     assert default().grants("slack_events") == {
         "SlackEventsLogs": LOG,
         secret("Threadwire/default/slack/signingSecret"): READ_SECRET,
         "IntakeQueue": SEND,
+        "TurnsQueue": SEND,
     }
 
 

@@ -86,7 +86,12 @@ def test_only_the_functions_that_wake_each_other_may_loop():
 def test_each_sweep_has_its_schedule():
     rules = {rule["Targets"][0]["Input"]: rule["ScheduleExpression"] for rule in default().all("Events::Rule")}
     assert rules['{"sweep":"due"}'] == "rate(1 minute)"
-    assert set(rules) == {f'{{"sweep":"{sweep}"}}' for sweep in resources.SWEEPS}
+    assert set(rules) == {'{"warm":true}', *(f'{{"sweep":"{sweep}"}}' for sweep in resources.SWEEPS)}
+
+
+def test_the_functions_on_a_mentions_path_are_kept_warm():
+    rules = [rule for rule in default().all("Events::Rule") if rule["Targets"][0]["Input"] == '{"warm":true}']
+    assert [rule["ScheduleExpression"] for rule in rules] == ["rate(3 minutes)"] * 4
 
 
 def test_the_api_is_throttled():

@@ -22,7 +22,7 @@ from threadwire.core.slack.requests import worth_queueing
 from threadwire.core.thread.routing import STARTS, Meaning
 from threadwire_cli.commands.thread import REASONS
 from threadwire_cli.deployment.sandbox import Sandbox
-from threadwire_sandbox.slack import ALERT_BOT, ALERTS, BOT_TOKEN, CHANNEL, DEVELOPER, LEAD
+from threadwire_sandbox.slack import ALERT_BOT, ALERTS, BOT_TOKEN, BOT_USER, CHANNEL, DEVELOPER, LEAD
 
 
 @pytest.fixture(scope="module")
@@ -207,8 +207,8 @@ def test_forget_leaves_a_thread_in_which_someone_is_waiting(box, run):
 def test_forget_leaves_no_trace_of_a_person_once_it_is_confirmed(box, run):
     answered(box, user=DEVELOPER)
     joined = answered(box)
-    joined.reply("say second", user=LEAD)
-    joined.reply("say third", user=DEVELOPER)
+    joined.reply(f"<@{BOT_USER}> say second", user=LEAD)
+    joined.reply(f"<@{BOT_USER}> say third", user=DEVELOPER)
     box.post("lunch?", user=DEVELOPER)
     joined.wait_for_answer("third")
     box.settle()
