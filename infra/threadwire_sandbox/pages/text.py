@@ -26,6 +26,7 @@ _MRKDWN = re.compile(
     r"|(?<!\w)(?:\*(?P<b>[^*\n]+)\*|_(?P<i>[^_\n]+)_|~(?P<s>[^~\n]+)~)(?!\w)",
     re.DOTALL,
 )
+_GROUP_HANDLES = {"S0APPROVERS": "approvers"}  # of the demo; any other group shows its id
 _EMOJI = {
     "hourglass_flowing_sand": "⏳",
     "eyes": "👀",
@@ -90,7 +91,8 @@ def _token(target: str, label: str | None, directory: Directory) -> str:
     if date := _DATE.match(target):  # the page's script writes it in the reader's time zone
         return f'<time data-at="{date[1]}" data-format="{escape(date[2])}">{plain(label or "")}</time>'
     named = directory.users.get(target[1:]) or directory.channels.get(target[1:])
-    name = named.name if named else (label or target[1:].removeprefix("subteam^")).lstrip("@")
+    id = target[1:].removeprefix("subteam^")
+    name = named.name if named else (label or _GROUP_HANDLES.get(id, id)).lstrip("@")
     return f'<span class="mention">{"#" if target[0] == "#" else "@"}{plain(name)}</span>'
 
 

@@ -6,7 +6,7 @@ import time
 
 from playwright.sync_api import expect
 
-from tests.support.browser import button, example, write
+from tests.support.browser import PHONE, button, example, write
 from tests.support.commands import threadwire
 from threadwire.core.base import limits
 from threadwire_sandbox import loopback
@@ -107,7 +107,11 @@ def test_a_second_agent_answers_under_its_own_name_and_its_cost_is_reported(box,
 
 
 def test_a_new_channel_is_served_by_its_name_and_the_shortcut_asks_about_a_message(page, thread):
+    page.set_viewport_size(PHONE)
+    example(page, "echo")  # its thread hides the channel
+    expect(thread).to_be_visible()
     write(page.get_by_label("New channel"), "incident-42")
+    expect(page.get_by_label("Message")).to_be_focused()
     expect(page.locator("#channel h2")).to_have_text("# incident-42")
     page.get_by_label("Message").fill("checkout is down")
     page.keyboard.press("Enter")

@@ -113,13 +113,17 @@ function welcome(channel) {
 
 // Acting
 
+async function drawnUntil(isThere) {
+  while (!isThere()) await new Promise((resolve) => changes.addEventListener("drawn", resolve, { once: true }));
+}
+
 // Does something that names a thread, and opens that thread unless the person has gone elsewhere. Returns its ts.
 async function actAndOpen(what, fields) {
   const { person, channel } = where();
   scrollToEnd(channelPane);
   const { thread } = (await actHere(what, fields)) ?? {};
   if (!thread) return null;
-  while (!messages.has(thread)) await new Promise((resolve) => changes.addEventListener("drawn", resolve, { once: true }));
+  await drawnUntil(() => messages.has(thread));
   if (where().channel.id === channel.id && where().person.id === person.id) {
     location.hash = `${channel.id}/${thread}`;
     draw();
@@ -205,7 +209,9 @@ async function makeChannel(field) {
   const { channel } = (await actHere("channels", { name: field.value.trim() })) ?? {};
   if (!channel) return;
   field.value = "";
+  await drawnUntil(() => workspace.channels.some(({ id }) => id === channel));
   location.hash = channel;
+  draw();
   channelBox.focus();
 }
 
