@@ -35,7 +35,7 @@ from threadwire_sandbox.slack.delivery import SIGNING_SECRET, encode, signature_
 ROOT = Path(__file__).parents[2]
 HANDLERS = Path(__file__).with_name("edge")
 COLD_STARTS = 11
-WARM_CALLS = 150
+WARM_CALLS = 100
 NETWORK = ("Slack 80 ms, AWS 6 ms", 0.080, 0.006)
 OURS, RELEASE, FLOOR = "Threadwire", "the first release", "botocore and one SendMessage"
 

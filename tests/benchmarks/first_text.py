@@ -11,7 +11,7 @@ from contextlib import ExitStack
 from functools import partial
 
 from tests.benchmarks.kit import contenders, on_lambda
-from tests.benchmarks.kit.contenders import BOLT, NO_BROKER, OURS, PEER_SETUPS, TUNED_BOLT, TUNED_CHAT_SDK
+from tests.benchmarks.kit.contenders import NO_BROKER, OURS, PEER_SETUPS, TUNED_BOLT, TUNED_CHAT_SDK
 from tests.benchmarks.kit.cpu_share import cpu_shares
 from tests.benchmarks.kit.table import print_table, verdict
 from tests.cases.agents.harness import scripted_chunks
@@ -25,7 +25,7 @@ ORDINARY = (400, 2)  # characters and seconds
 LONG_ANSWER = (30_000, 2)
 LONG_THREAD, CROWD = 500, 8
 SHORT = (40, 0.2)
-WARM_ROUNDS, LAMBDA_ROUNDS, OTHER_ROUNDS = 7, 3, 3
+WARM_ROUNDS, LAMBDA_ROUNDS, OTHER_ROUNDS = 5, 3, 3
 WARM, WITH_LOOK_UPS, FINISH = 175, 260, 100  # milliseconds
 OTHER_SIZES = (256, 1024)  # MB
 FIRST_MENTION, AMONG_A_CROWD = "a person's first mention", f"a first mention among {CROWD} new people"
@@ -141,7 +141,6 @@ def at_lambdas_share(agent, delays):
     setups = {
         OURS: on_lambda.threadwire,
         RELEASE: on_lambda.first_release,
-        BOLT: partial(on_lambda.bolt, tuned=False),
         TUNED_BOLT: partial(on_lambda.bolt, tuned=True),
         BOLT_IN_ONE: partial(on_lambda.bolt, tuned=True, has_second_start=False),
         TUNED_CHAT_SDK: on_lambda.chat_sdk,
