@@ -1,6 +1,7 @@
 """The stand-in over HTTP, with Slack's own SDK as the peer on both sides."""
 
 import asyncio
+import gc
 import json
 from urllib.parse import parse_qs
 
@@ -49,10 +50,12 @@ def test_the_sdk_uploads_a_file_into_a_thread(slack):
     assert slack.files[file["id"]]["content"] == "é" * 10
 
 
+@pytest.mark.filterwarnings("ignore:Implicitly cleaning up <HTTPError 429")  # slack-sdk never closes that response
 def test_a_rate_limit_is_a_429_with_retry_after_and_other_errors_are_200(slack):
     slack.fail_next("chat.postMessage", "ratelimited", retry_after=7)
     with pytest.raises(SlackApiError) as limited:
         slack.client.chat_postMessage(channel=CHANNEL, text="x")
+    gc.collect()
     with pytest.raises(SlackApiError, match="channel_not_found") as refused:
         slack.client.chat_postMessage(channel="C0NONE", text="x")
     assert (limited.value.response.status_code, limited.value.response.headers["retry-after"]) == (429, "7")
