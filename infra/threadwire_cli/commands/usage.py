@@ -3,16 +3,13 @@
 import argparse
 import json
 import sys
-import time
 
 from threadwire.core.usage import spend_table
 from threadwire.core.usage.spend import Grouping
-from threadwire.usecases.operations.audit_log import AuditFilter
 from threadwire.usecases.operations.spend import spend
 from threadwire_cli import deployment
-from threadwire_cli.base import arguments
-from threadwire_cli.base.errors import CommandError
 from threadwire_cli.base.output import print_table, progress, timestamp
+from threadwire_cli.base.period import period_of
 from threadwire_cli.reports import spend as report
 
 
@@ -30,7 +27,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    period, by = _period(args), [Grouping(name) for name in dict.fromkeys(args.by)]
+    period, by = period_of(args), [Grouping(name) for name in dict.fromkeys(args.by)]
     with deployment.connect(args) as target, progress("Adding up"):
         found = spend(target.store, period, by)
     if args.json:
@@ -45,12 +42,3 @@ def run(args: argparse.Namespace) -> int:
         of = f" of Binding {period.binding}" if period.binding else ""
         print(f"No turn{of} has ended since {timestamp(period.since)}. --since looks further back.")
     return 0
-
-
-def _period(args: argparse.Namespace) -> AuditFilter:
-    now = time.time()
-    since = max(arguments.time_of(args.since, "--since", now), 0)
-    until = AuditFilter.until if args.until is None else arguments.time_of(args.until, "--until", now)
-    if since > until:
-        raise CommandError(f"--since ({args.since}) is later than --until. Give an earlier --since.")
-    return AuditFilter(since, until, binding="" if args.binding is None else arguments.binding_id(args.binding))
