@@ -126,6 +126,20 @@ def test_a_reply_that_was_written_before_the_question_showed_waits_its_turn(worl
     assert words(world) == ["ask", "also look at the database"]
 
 
+def test_in_a_crowd_such_a_reply_is_context_and_the_audit_log_says_so(world):
+    world.slack.fail_next("chat.postMessage", "ratelimited", times=2, retry_after=15)
+    root = world.slack.mention("ask")
+    world.reply(root, "looking too", user=LEAD)
+    world.run(5)
+    world.reply(root, "also the database")
+    world.run(90)
+    world.reply(root, "prod")
+    world.slack.mention("say more", thread_ts=root.ts)
+    world.settle()
+    assert words(world) == ["ask", "say more"] and "also the database" in world.agent.runs[1].request.text
+    assert [entry.outcome for entry in world.audit("message_withdrawn")] == ["not_an_answer"]
+
+
 @pytest.mark.parametrize("mode", ["auto", "all"])
 def test_a_paused_binding_says_so_once(mode):
     with replying(mode) as world:

@@ -90,6 +90,7 @@ def release_unused_answers(state: ThreadState) -> None:
     unused = [ask for ask in state.queued if ask.only_as_answer and not (is_open and _follows_the_prompt(state, ask))]
     for ask in unused[:_RELEASED_A_STEP]:
         backlog.leave_as_context(state, ask)
+        state.audit("message_withdrawn", "not_an_answer", ask.author, message=ask.ts)
     state.more |= len(unused) > _RELEASED_A_STEP
 
 
