@@ -2,15 +2,15 @@
 
 import argparse
 import sys
-import time
+from dataclasses import replace
 
 from threadwire.core.base.audit import AuditEntry
 from threadwire.core.base.text import printable
-from threadwire.usecases.operations.audit_log import AuditFilter, entries
+from threadwire.usecases.operations.audit_log import entries
 from threadwire_cli import deployment
 from threadwire_cli.base import arguments
-from threadwire_cli.base.errors import CommandError
 from threadwire_cli.base.output import progress, timestamp
+from threadwire_cli.base.period import period_of
 from threadwire_cli.reports.audit_entries import as_json, described
 
 
@@ -26,7 +26,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    wanted = _filter(args)
+    person = "" if args.person is None else arguments.person_of(args.person)
+    wanted = replace(period_of(args), person=person, event=args.event)
     with deployment.connect(args) as target, progress("Reading the audit log", redraw=not sys.stdout.isatty()) as read:
         for entry in entries(target.store, wanted):
             print(as_json(entry) if args.json else _line(entry))
@@ -35,21 +36,6 @@ def run(args: argparse.Namespace) -> int:
         of = f" of Binding {wanted.binding}" if wanted.binding else ""
         print(f"No entry{of} matches since {timestamp(wanted.since)}. --since looks further back.", file=sys.stderr)
     return 0
-
-
-def _filter(args: argparse.Namespace) -> AuditFilter:
-    now = time.time()
-    since = max(arguments.time_of(args.since, "--since", now), 0)
-    until = AuditFilter.until if args.until is None else arguments.time_of(args.until, "--until", now)
-    if since > until:
-        raise CommandError(f"--since ({args.since}) is later than --until. Give an earlier --since.")
-    return AuditFilter(
-        since=since,
-        until=until,
-        binding="" if args.binding is None else arguments.binding_id(args.binding),
-        person="" if args.person is None else arguments.person_of(args.person),
-        event=args.event,
-    )
 
 
 def _line(entry: AuditEntry) -> str:
