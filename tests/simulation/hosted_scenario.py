@@ -112,7 +112,8 @@ def _tools(world, transcripts):
     for name, arguments, decisions in world.tool_runs:
         shown = Pause(dialect="", tools=[ToolRequest(id="", name=name, arguments=arguments)]).arguments_sha256
         on_record = [(each.outcome, each.person) for each in decisions if each.details["arguments_sha256"] == shown]
-        if name != "disk" and on_record not in ([("approved", ENGINEER)], [("approved", LEAD)]):
+        # A decision that a crash kept from a child is asked for again, so it is the latest that counts.
+        if name != "disk" and on_record[-1:] not in ([("approved", ENGINEER)], [("approved", LEAD)]):
             yield UNAPPROVED, f"{arguments} ran with {on_record} on record"
         result = told.get(calls.get(arguments))
         if not result or (result.failed and not results.is_unknown(result)):

@@ -129,8 +129,8 @@ def test_a_reply_that_was_written_before_the_question_showed_waits_its_turn(worl
 def test_in_a_crowd_such_a_reply_is_context_and_the_audit_log_says_so(world):
     world.slack.fail_next("chat.postMessage", "ratelimited", times=2, retry_after=15)
     root = world.slack.mention("ask")
-    world.reply(root, "looking too", user=LEAD)
     world.run(5)
+    world.reply(root, "looking too", user=LEAD)
     world.reply(root, "also the database")
     world.run(90)
     world.reply(root, "prod")
