@@ -10,9 +10,9 @@ setup: .venv/installed
 demo: .venv/installed
 	@$(BIN)/threadwire sandbox
 
-# The tests that need no browser, emulator process or Node.
+# The tests that need no browser, emulator process or Node, with fewer examples of each property.
 quick: .venv/installed
-	$(PYTEST) tests/unit tests/manual
+	$(PYTEST) --hypothesis-profile quick tests/unit tests/manual
 
 test: programs .venv/installed node_modules/.package-lock.json
 	$(BIN)/python -m tests.support.agent_environments
