@@ -19,7 +19,12 @@ def test_the_example_may_call_its_model_and_read_cloudwatch_and_nothing_more():
     assert {resource: actions for resource, actions in grants.items() if min(actions).startswith(services)} == {
         f"arn:AWS::Partition:bedrock:{here}:inference-profile/global.{MODEL}": converse,
         f"arn:AWS::Partition:bedrock:*::foundation-model/{MODEL}": converse,
-        "*": {"cloudwatch:DescribeAlarmHistory", "cloudwatch:DescribeAlarms", "cloudwatch:GetMetricData"},
+        "*": {
+            "cloudwatch:DescribeAlarmHistory",
+            "cloudwatch:DescribeAlarms",
+            "cloudwatch:GetMetricData",
+            "cloudwatch:GetMetricWidgetImage",
+        },
         **{
             f"arn:AWS::Partition:logs:{here}:log-group:{group}:*": {"logs:FilterLogEvents"}
             for group in ("/aws/lambda/*", "/ecs/*", "/aws/ecs/*")

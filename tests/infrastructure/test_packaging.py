@@ -189,7 +189,7 @@ def test_runbooks_are_indexed_into_the_shipped_config():
 
 def test_slack_events_ships_without_the_config_so_a_change_to_it_starts_nothing_cold():
     configured = {name for name in default().functions if (default().shipped(name)[0] / outputs.CONFIG_FILE).exists()}
-    assert configured == {"intake", "turns", "outbox", "sweeps"}
+    assert configured == {"intake", "turns", "outbox", "sweeps", "config_guard"}
 
 
 @pytest.mark.parametrize("dependencies", [packaging.BASE, EVERY_PROVIDER])

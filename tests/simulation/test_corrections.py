@@ -57,7 +57,7 @@ def test_a_top_level_direct_message_that_joined_a_conversation_is_corrected_ther
     assert world.texts(root)[1:] == ["staging"] and world.outcomes() == ["completed"] * 2
 
 
-@pytest.mark.parametrize("order", permutations(range(3)))
+@pytest.mark.parametrize("order", list(permutations(range(3))))
 @pytest.mark.parametrize("last", ["edit", "delete"])
 def test_in_any_order_and_twice_over_only_the_last_form_counts(world, order, last):
     root = busy(world)

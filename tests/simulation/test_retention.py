@@ -46,9 +46,9 @@ def test_a_session_expires_with_a_notice_and_is_later_deleted_whole():
         world.settle()
         assert world.texts(root)[-1] == sentences.EXPIRED and len(world.agent.runs) == 1
         session = {"head", "work", "measurement", "turn_measurement"}
-        assert after(world, limits.IGNORED_KEPT - 100) == session | {"claim", "ignored"}
-        assert after(world, 100) == session | {"claim"}
-        assert after(world, limits.CLAIM_KEPT) == session
+        assert after(world, limits.IGNORED_KEPT - 100) == session | {"claim", "ignored", "channel_name"}
+        assert after(world, 100) == session | {"claim", "channel_name"}
+        assert after(world, limits.CLAIM_KEPT) == session | {"channel_name"}
         assert after(world, limits.EXPIRED_SESSION_KEPT - limits.IGNORED_KEPT - limits.CLAIM_KEPT - DAY) == session
         assert after(world, 2 * DAY) == set()
         assert world.audit("turn_ended")

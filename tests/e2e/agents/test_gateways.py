@@ -115,7 +115,7 @@ def test_a_refused_token_ends_in_one_sentence_and_shows_nowhere(box, agent):
     [
         (Response(200, b"<html>secret-detail</html>", {"Content-Type": "text/html"}), "garbage"),
         (event_stream([b"data: secret-detail\n\n"]), "garbage"),
-        (rpc_error(-32005), "rejected"),
+        (rpc_error(-32005), "not_accepted"),
         (Response(500, b"secret-detail"), "lookup_incomplete"),
         (streamed({"task": task("failed", said=["secret-detail"])}), "failed"),
         (Response(200, b"secret-detail", {"Content-Encoding": "gzip"}), "response_too_large"),

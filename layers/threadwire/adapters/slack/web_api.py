@@ -2,6 +2,7 @@
 
 import json
 import logging
+import warnings
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from typing import Any, cast
@@ -23,6 +24,8 @@ _FAULTS = {403: FileFault.HIDDEN, 404: FileFault.DELETED, 410: FileFault.DELETED
 
 # The SDK would log failures that its callers log already, and at debug level whole messages.
 _SILENT = logging.Logger(__name__, logging.CRITICAL)
+# The method that the SDK recommends works only for an app that is declared as an agent, which guests cannot use.
+warnings.filterwarnings("ignore", "assistant.threads.setStatus is deprecated", module="slack_sdk")
 
 
 class _Client(WebClient):
