@@ -52,7 +52,8 @@ class Inline:
         self._partial, self._row = partial, row
         self._parts: list[str] = []
         self._after_url = False
-        self._touching, self._touching_end = "", 0  # from the first URL of the current word to the next space
+        # Of the text from the first URL of the current word to the next space, which may hold many more URLs.
+        self._touching_end, self._touches_tick, self._touches_link = 0, False, False
         self._last_span = ""  # the code of the last part, if that is a span
         self._runs: dict[int, list[int]] = defaultdict(list)
         for run in re.finditer("`+", self._line):
@@ -97,13 +98,13 @@ class Inline:
             self._write(word)
             return token.end()
         if token.start() >= self._touching_end:
-            self._touching = _match(_TO_NEXT_SPACE, self._line, token.start())
-            self._touching_end = token.start() + len(self._touching)
-        touching = self._touching
-        if self._may_grow(self._touching_end) or (self._partial and "`" in touching):
+            touching = _match(_TO_NEXT_SPACE, self._line, token.start())
+            self._touching_end = token.start() + len(touching)
+            self._touches_tick, self._touches_link = "`" in touching, "](" in touching
+        if self._may_grow(self._touching_end) or (self._partial and self._touches_tick):
             return None
         url = _without_closing_punctuation(word + _match(_URL_TAIL, self._line, token.end()))
-        if "`" in touching or "](" in touching:
+        if self._touches_tick or self._touches_link:
             self._span(url.replace("\\", ""))  # as a link, it would swallow the backslash that disarms those
         else:
             # The `&` of a query stays, unless it would be read as an entity.
