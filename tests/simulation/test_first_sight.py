@@ -1,6 +1,7 @@
 """What people see first, in a storm and alone, and what the agent's request waits for. Times are virtual."""
 
 from collections import Counter
+from unittest.mock import Mock
 
 import pytest
 
@@ -22,6 +23,18 @@ def test_in_a_storm_all_see_that_they_were_heard_and_most_see_text_early():
     assert result.sign_wait <= 2 and result.shown_early >= 60 and (result.refused, result.notes) == (0, 0)
     assert result.all_whole <= 32  # three rounds of 10 s, since one runner is kept free for an idle Binding
     assert not world.slack.statuses
+
+
+def test_an_opening_whose_permit_cannot_be_renewed_is_not_closed_by_an_edit(world, monkeypatch):
+    monkeypatch.setattr(pacing, "TIERS", pacing.TIERS | {START: 0, UPDATE: 0})
+    root = world.slack.mention("write 600 60")
+    world.run_until(lambda: world.texts(root))
+    monkeypatch.setattr(pacing, "settle", Mock(side_effect=ConnectionError))
+    world.settle()
+    [text] = world.texts(root)
+    assert text.split() == world.agent.runs[0].text.split() and UPDATE not in {
+        call.method for call in world.slack.calls
+    }
 
 
 def test_where_the_status_is_not_drawn_a_storm_gets_private_notes_and_a_lone_mention_none():

@@ -7,7 +7,7 @@ from threadwire.core.base.ports import Runtime, Store, Telemetry
 from threadwire.core.base.records import Conflict, Save
 from threadwire.core.slack import pacing
 from threadwire.core.slack.pacing import Budget
-from threadwire.core.thread.publisher import Need, Permit
+from threadwire.core.thread.publisher import LiveMode, Need, Permit
 
 _ATTEMPTS = 5
 _VIEW_LIFE = 5  # a budget that was full this recently is taken to be full still, so a storm has no hot key
@@ -42,7 +42,7 @@ class Pacer:
             self.permit = self._exchange(need)
         except Exception as error:
             self._shared.telemetry.log("budget_unavailable", error=error)
-            self.permit = Permit()
+            self.permit = self._unrenewed(need)
 
     def settle(self) -> None:
         if self._block or self._used.keys() & pacing.TIERS:
@@ -74,7 +74,11 @@ class Pacer:
             except Conflict as conflict:
                 self._saw(conflict.current[budget.key()])
                 self._runtime.sleep(attempt * int(block[attempt], 16) * 0.002)
-        return Permit()
+        return self._unrenewed(need)
+
+    def _unrenewed(self, need: Need) -> Permit:
+        """An opening that shows has only a deletion reserved, so it may not be closed by an edit."""
+        return Permit(LiveMode.REPLACE if need.mode is LiveMode.REPLACE else LiveMode.FINAL)
 
     def _saw(self, budget: object) -> None:
         self._shared.seen = budget if isinstance(budget, Budget) else Budget()

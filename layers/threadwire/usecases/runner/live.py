@@ -52,7 +52,7 @@ class LiveReply:
             return False
         if self._asked_for != post.id or (permit.mode, mode) == (LiveMode.STREAM, LiveMode.EDIT):
             return True
-        is_spent = permit.writes <= 0 or state.now >= permit.until
+        is_spent = (permit.writes <= 0 and not self._is_to_be_replaced(post)) or state.now >= permit.until
         return is_spent and state.now - self._asked_at >= _ASK_AGAIN_AFTER
 
     def asked(self) -> None:
