@@ -1,6 +1,7 @@
 """The promises hold under seeded faults, and the simulation notices when a safeguard is taken away."""
 
 from functools import cache
+from types import SimpleNamespace
 
 import pytest
 
@@ -16,6 +17,8 @@ from threadwire.core.thread.claims import Claim
 from threadwire.core.thread.head import Head
 from threadwire.core.thread.slots import RunnerSlots
 from threadwire.core.turn import backlog, corrections
+from threadwire.core.turn.session import Session
+from threadwire.usecases import runner
 from threadwire.usecases.base import batches
 from threadwire.usecases.intake import presses
 from threadwire.usecases.runner.courier import Courier
@@ -27,6 +30,20 @@ judged_once = cache(judged)  # only for tests that change nothing
 @pytest.mark.parametrize("first", range(0, 60, 20))
 def test_every_promise_holds(first):
     assert [(seed, broken) for seed, broken, _ in map(judged_once, range(first, first + 20)) if broken] == []
+
+
+def test_a_runner_that_read_half_of_a_transaction_reads_again(world, monkeypatch):
+    root, read = world.slack.mention("write 10 30"), runner.read_thread
+    world.run(3)
+    before = read(SimpleNamespace(store=world.store), f"{root.channel}/{root.ts}")
+    world.settle()
+    before.head.lease_until = 0
+    posts = [row for row in before.rows if row.kind == "post"]
+    torn = [before._replace(session=Session(thread=before.head.thread), rows=posts)]  # an open reply, and no turn
+    monkeypatch.setattr(runner, "read_thread", lambda *arguments: torn.pop() if torn else read(*arguments))
+    world.reply(root, "say more")
+    world.run(2)
+    assert not torn and world.texts(root)[-1] == "more"
 
 
 def test_a_seed_replays_exactly():

@@ -9,6 +9,7 @@ from threadwire.core.base.metrics import Metric
 from threadwire.core.base.ports import QueueMessage
 from threadwire.core.thread.wake_up import WakeUp
 from threadwire.core.turn import outbox
+from threadwire.core.turn.transitions import IllegalMove
 from threadwire.usecases import triggers
 from threadwire.usecases.base.batches import NotYet
 from threadwire.usecases.base.inbox import read_head, wake
@@ -84,6 +85,7 @@ def _attempt(services: Services, wake_up: WakeUp, message: QueueMessage, work: _
     hiding.join(limits.HEARTBEAT)
     if stored is None or stored.head.is_leased(runtime.now()) or (stored.head.due is None and not stored.rows):
         return False
+    revision_read = stored.head.revision
     lease = Lease(services, stored.head, message, started)
     held = HeldThread(services, stored, lease, message)
     if wake_up.repair:
@@ -93,6 +95,11 @@ def _attempt(services: Services, wake_up: WakeUp, message: QueueMessage, work: _
     except LeaseLost:
         services.telemetry.log("lease_lost", thread=stored.head.thread, epoch=lease.head.epoch)
         wake(services, lease.head, "outbox", repair=True)
+    except AssertionError, IllegalMove:
+        # Until the lease is taken, what was read may be half of another runner's transaction, and make no sense.
+        if lease.is_held or read_head(services, wake_up.thread).revision == revision_read:
+            raise
+        raise StaleRead from None
     finally:
         if lease.is_held and lease.is_take_over:
             services.telemetry.count(Metric.TAKE_OVERS)
