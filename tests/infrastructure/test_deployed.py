@@ -73,6 +73,7 @@ def deployment(account, folder, config, secrets, **settings):
         body, content_type = encode({"type": "url_verification", "challenge": "hello"})
         headers = {"Content-Type": content_type} | signature_headers(body, SIGNING_SECRET, time.time())
         deployed.reply_without_secrets = loopback.request(stack.url("/slack/events"), body, headers)
+        deployed.refuses_until = time.monotonic() + limits.MISSING_SECRET_CACHE
         deployed.log_without_secrets = wait_for(lambda: stack.log("slack_events"))
         for path, value in {"slack/signingSecret": SIGNING_SECRET, "slack/botToken": BOT_TOKEN, **secrets}.items():
             stack.put_secret(f"default/{path}", value)
@@ -201,6 +202,8 @@ def test_an_approval_runs_the_tool_and_is_published_on_eventbridge(account, main
     events.put_targets(Rule="subscriber", Targets=[{"Id": "queue", "Arn": arn}])
 
     thread = main.thread(main.slack.mention("approve"))
+    # Slack does not retry a press, so it must not meet the worker that remembers the secret as missing.
+    time.sleep(max(0, main.refuses_until - time.monotonic()))
     thread.press("Approve", user=LEAD)
     thread.wait_for_answer("Restarted db1.")
 
