@@ -4,7 +4,7 @@ from collections import Counter
 from random import Random
 
 from tests.simulation.promises import LEFT_OVER, RAN_TWICE, SILENT
-from tests.simulation.scenario import STORMY, Outcome
+from tests.simulation.scenario import STORMY, Outcome, start_faults
 from tests.simulation.world import World
 from tests.support.pictures import PDF, picture
 from threadwire.core.chat import sentences
@@ -42,8 +42,7 @@ def run(seed):
     binding = {"chat": {"output": random.choice(["live", "live", "final"])}, "interactions": {"timeout": "20s"}}
     turn_timeout, capacity = random.choice([15, 60, 900]), random.choice([1, 3, 50])
     with World(seed, turn_timeout=turn_timeout, capacity=capacity, binding=binding) as world:
-        world.chaos.rate = random.choice([0.005, 0.02, 0.02, 0.05])
-        world.delay_of = lambda payload: random.choice([0.02] * 6 + [0.5, 3, 20])
+        start_faults(world, random)
         people = People(world, random)
         for _ in range(random.randint(1, 2)):
             world.clock.after(random.uniform(0, 5), people.open_thread)

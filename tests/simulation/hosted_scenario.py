@@ -6,7 +6,7 @@ from random import Random
 
 from tests.simulation.hosted import HostedWorld
 from tests.simulation.promises import LEFT_OVER, LOST, POSTED_TWICE, RAN_TWICE, SILENT, UNAPPROVED
-from tests.simulation.scenario import STORMY, Outcome
+from tests.simulation.scenario import STORMY, Outcome, start_faults
 from threadwire.core.agents.messages import Pause, ToolRequest
 from threadwire.core.hosted import results
 from threadwire_sandbox.slack import DEVELOPER, ENGINEER, GUEST, LEAD, OUTSIDER
@@ -66,8 +66,7 @@ def run(seed):
     }
     turn_timeout, capacity = random.choice([30, 60, 900]), random.choice([1, 3, 50])
     with HostedWorld(seed, turn_timeout=turn_timeout, capacity=capacity, binding=binding) as world:
-        world.chaos.rate = random.choice([0.005, 0.02, 0.02, 0.05])
-        world.delay_of = lambda payload: random.choice([0.02] * 6 + [0.5, 3, 20])
+        start_faults(world, random)
         people = People(world, random)
         for _ in range(random.randint(1, 2)):
             world.clock.after(random.uniform(0, 5), people.open_thread)

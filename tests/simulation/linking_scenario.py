@@ -17,7 +17,7 @@ from ministack.services import dynamodb
 from tests.simulation import agent as a2a
 from tests.simulation import tables
 from tests.simulation.promises import SILENT, UNAPPROVED
-from tests.simulation.scenario import STORMY, Outcome
+from tests.simulation.scenario import STORMY, Outcome, start_faults
 from tests.simulation.world import World
 from tests.support.hosted import agent, loaded, tool
 from threadwire.core.agents.measurement import Usage
@@ -307,8 +307,7 @@ def run(seed):
     binding["chat"] = {"threadReplies": random.choice(["auto", "all"])}
     options = {"is_hosted": random.random() < 0.65, "turn_timeout": random.choice([30, 900])}
     with LinkedWorld(seed, binding=binding, **options) as world:
-        world.chaos.rate = random.choice([0.005, 0.02, 0.02, 0.05])
-        world.delay_of = lambda payload: random.choice([0.02] * 6 + [0.5, 3, 20])
+        start_faults(world, random)
         _Crowd(world, random)
         world.run(STORMY)
         world.chaos.rate = 0

@@ -29,6 +29,12 @@ def other_binding(spec):
     return [backend, resource("Binding", "other", spec | {"agent": {"backendRef": {"name": "other"}}})]
 
 
+def start_faults(world, random):
+    """Calls fail, and Slack's events come late."""
+    world.chaos.rate = random.choice([0.005, 0.02, 0.02, 0.05])
+    world.delay_of = lambda payload: random.choice([0.02] * 6 + [0.5, 3, 20])
+
+
 def run(seed, modes=("auto", "auto", "all", "mention")):
     random = Random(f"people {seed}")
     chat = {"output": random.choice(["live", "live", "live", "final"]), "threadReplies": random.choice(modes)}
@@ -38,8 +44,7 @@ def run(seed, modes=("auto", "auto", "all", "mention")):
     extra = other_binding(binding | {"chat": chat | {"channel": ALERTS}}) if has_two_bindings else ()
     turn_timeout, capacity = random.choice([15, 60, 900]), random.choice([3, 4] if has_hogs else [1, 3, 50])
     with World(seed, turn_timeout=turn_timeout, capacity=capacity, binding=binding, extra=extra) as world:
-        world.chaos.rate = random.choice([0.005, 0.02, 0.02, 0.05])
-        world.delay_of = lambda payload: random.choice([0.02] * 6 + [0.5, 3, 20])
+        start_faults(world, random)
         world.agent.picks_context, world.agent.stores_text_late = random.random() < 0.2, random.random() < 0.2
         world.agent.runs_unwatched = random.random() < 0.8
         approvals_on_record = []
